@@ -1,0 +1,11 @@
+package main
+
+import (
+	"testing"
+
+	"gitlatch/internal/testbed"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+func TestScripts(t *testing.T) { testbed.Scripts(t, "testdata") }

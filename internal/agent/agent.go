@@ -1,0 +1,45 @@
+// Package agent recognises agent runtimes by the variables that they set. An agent can unset
+// them, so they serve to attribute a call and never to exempt one.
+package agent
+
+import "strings"
+
+// Identity says which agent made a call. The zero value means none was recognised.
+type Identity struct {
+	Name    string
+	Session string
+}
+
+// Claude comes last: other runtimes are often started from its shell and inherit its markers.
+var runtimes = []struct {
+	name     string
+	markers  []string
+	sessions []string
+}{
+	{"codex", []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"}, []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"}},
+	{"gemini", []string{"GEMINI_CLI"}, []string{"GEMINI_SESSION_ID"}},
+	{"cursor", []string{"CURSOR_AGENT", "CURSOR_SANDBOX"}, []string{"CURSOR_CONVERSATION_ID"}},
+	{"copilot", []string{"COPILOT_CLI"}, []string{"COPILOT_AGENT_SESSION_ID"}},
+	{"opencode", []string{"OPENCODE"}, []string{"OPENCODE_SESSION_ID"}},
+	{"claude", []string{"CLAUDECODE"}, []string{"CLAUDE_CODE_SESSION_ID"}},
+}
+
+// Detect reads an identity from an environment.
+func Detect(getenv func(string) string) Identity {
+	first := func(names []string) string {
+		for _, name := range names {
+			if value := getenv(name); value != "" {
+				return value
+			}
+		}
+		return ""
+	}
+	for _, runtime := range runtimes {
+		if session := first(runtime.sessions); session != "" || first(runtime.markers) != "" {
+			return Identity{Name: runtime.name, Session: session}
+		}
+	}
+	// AI_AGENT is NAME_VERSION_ROLE, and is all that Claude Code sets on its own git calls.
+	name, _, _ := strings.Cut(getenv("AI_AGENT"), "_")
+	return Identity{Name: strings.TrimSuffix(name, "-code")}
+}

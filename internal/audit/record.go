@@ -1,0 +1,204 @@
+// Package audit writes the log: one JSON line for each call, in one append.
+package audit
+
+import (
+	"bytes"
+	"encoding/base64"
+	"math/rand/v2"
+	"os"
+	"os/user"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/rs/zerolog"
+
+	"gitlatch/internal/agent"
+)
+
+// Version is the record format's.
+const Version = 1
+
+// MaxRecord bounds a line, its line break included.
+const MaxRecord = 16_000
+
+// TimeLayout is RFC 3339 at a fixed width, so that times sort as text.
+const TimeLayout = "2006-01-02T15:04:05.000000Z"
+
+// Where a record comes from.
+const (
+	SourceShim = "shim"
+	SourceHook = "hook"
+	SourceCLI  = "cli"
+)
+
+// What became of a call.
+const (
+	Pass     = "pass"
+	Observe  = "observe"
+	Snapshot = "snapshot"
+	Strip    = "strip"
+	Refuse   = "refuse"
+	Granted  = "granted"
+)
+
+// Record is one event. docs/log.md describes the fields.
+type Record struct {
+	V        int       `json:"v"`
+	ID       string    `json:"id"`
+	Time     time.Time `json:"time"`
+	Source   string    `json:"source"`
+	Verdict  string    `json:"verdict"`
+	Rules    []string  `json:"rules"`
+	Argv     []string  `json:"argv"`
+	Cwd      string    `json:"cwd"`
+	Command  string    `json:"command,omitempty"` // git's subcommand, after aliases
+	ReadOnly bool      `json:"read_only,omitempty"`
+	Repo     string    `json:"repo,omitempty"`
+	Branch   string    `json:"branch,omitempty"`
+	Head     string    `json:"head,omitempty"`
+	Stripped []string  `json:"stripped,omitempty"`
+	Notes    []string  `json:"notes,omitempty"`
+	Call     string    `json:"call,omitempty"`   // digest of the raw call and its repository
+	Parent   string    `json:"parent,omitempty"` // the event that this one follows from
+	Snapshot string    `json:"snapshot,omitempty"`
+	By       string    `json:"granted_by,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	PID      int       `json:"pid"`
+	PPID     int       `json:"ppid"`
+	UID      int       `json:"uid"`
+	User     string    `json:"user,omitempty"`
+	Agent    string    `json:"agent,omitempty"`
+	Session  string    `json:"session,omitempty"`
+	Env      []string  `json:"env,omitempty"`
+	// Raw holds the bytes of each string that is not UTF-8, by its place: "cwd", "argv.2".
+	Raw       map[string][]byte `json:"raw,omitempty"`
+	Truncated bool              `json:"truncated,omitempty"`
+}
+
+// keptVariables are harmless, and explain where git looked and who called it.
+var keptVariables = []string{"AI_AGENT", "CI", "CODEX_TOOL_CALL_ID", "GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "SUDO_USER"}
+
+// New returns a record of this process that passed.
+func New(source string, args []string, cwd string, getenv func(string) string) *Record {
+	who := agent.Detect(getenv)
+	r := &Record{
+		V: Version, ID: NewID(), Time: time.Now(), Source: source, Verdict: Pass, Argv: args, Cwd: cwd,
+		PID: os.Getpid(), PPID: os.Getppid(), UID: os.Geteuid(), Agent: who.Name, Session: who.Session,
+	}
+	if account, err := user.LookupId(strconv.Itoa(r.UID)); err == nil {
+		r.User = account.Username
+	}
+	for _, name := range keptVariables {
+		if value := getenv(name); value != "" {
+			r.Env = append(r.Env, name+"="+value)
+		}
+	}
+	return r
+}
+
+// NewID returns 60 random bits, in letters that are hard to misread.
+func NewID() string {
+	const alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
+	id := make([]byte, 12)
+	for i := range id {
+		id[i] = alphabet[rand.N(len(alphabet))]
+	}
+	return string(id)
+}
+
+// Line returns the record as it is stored: redacted, and cut to MaxRecord.
+func (r *Record) Line() []byte {
+	for limit := MaxRecord; ; limit /= 2 {
+		if line := r.encode(limit); len(line) <= MaxRecord {
+			return line
+		}
+	}
+}
+
+// encoder cuts each string, and each list as a whole, to about limit bytes.
+type encoder struct {
+	event *zerolog.Event
+	limit int
+	raw   *zerolog.Event
+	cut   bool
+}
+
+func (r *Record) encode(limit int) []byte {
+	var line bytes.Buffer
+	logger := zerolog.New(&line)
+	e := encoder{event: logger.Log(), limit: limit}
+	e.event.Int("v", r.V).Str("id", r.ID).Str("time", r.Time.UTC().Format(TimeLayout)).Str("source", r.Source).Str("verdict", r.Verdict)
+	e.event.Strs("rules", e.list("rules", r.Rules)).Strs("argv", e.list("argv", r.Argv)).Str("cwd", e.text("cwd", r.Cwd))
+	e.optional("command", r.Command)
+	if r.ReadOnly {
+		e.event.Bool("read_only", true)
+	}
+	e.optional("repo", r.Repo)
+	e.optional("branch", r.Branch)
+	e.optional("head", r.Head)
+	e.optionalList("stripped", r.Stripped)
+	e.optionalList("notes", r.Notes)
+	e.optional("call", r.Call)
+	e.optional("parent", r.Parent)
+	e.optional("snapshot", r.Snapshot)
+	e.optional("granted_by", r.By)
+	e.optional("reason", r.Reason)
+	e.event.Int("pid", r.PID).Int("ppid", r.PPID).Int("uid", r.UID)
+	e.optional("user", r.User)
+	e.optional("agent", r.Agent)
+	e.optional("session", r.Session)
+	e.optionalList("env", r.Env)
+	if e.raw != nil {
+		e.event.Dict("raw", e.raw)
+	}
+	if e.cut {
+		e.event.Bool("truncated", true)
+	}
+	e.event.Send()
+	return line.Bytes()
+}
+
+func (e *encoder) optional(key, value string) {
+	if value != "" {
+		e.event.Str(key, e.text(key, value))
+	}
+}
+
+func (e *encoder) optionalList(key string, values []string) {
+	if len(values) > 0 {
+		e.event.Strs(key, e.list(key, values))
+	}
+}
+
+func (e *encoder) list(key string, values []string) []string {
+	kept := make([]string, 0, min(len(values), e.limit))
+	room := 2 * e.limit // one long item does not push out those after it
+	for i, value := range RedactArgs(values) {
+		if room <= 0 {
+			e.cut = true
+			break
+		}
+		value = e.shorten(key+"."+strconv.Itoa(i), value)
+		kept, room = append(kept, value), room-len(value)-len(`"",`)
+	}
+	return kept
+}
+
+func (e *encoder) text(place, value string) string { return e.shorten(place, Redact(value)) }
+
+func (e *encoder) shorten(place, value string) string {
+	if end := e.limit; len(value) > end {
+		for end > max(0, e.limit-utf8.UTFMax) && !utf8.RuneStart(value[end]) {
+			end--
+		}
+		value, e.cut = value[:end]+"…", true
+	}
+	if !utf8.ValidString(value) {
+		if e.raw == nil {
+			e.raw = e.event.CreateDict()
+		}
+		e.raw.Str(place, base64.StdEncoding.EncodeToString([]byte(value)))
+	}
+	return value
+}

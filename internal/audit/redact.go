@@ -1,0 +1,164 @@
+package audit
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Mask stands where a secret was.
+const Mask = "[redacted]"
+
+// Words that make a name's value a secret.
+var secretNames = []string{"token", "secret", "password", "passwd", "passphrase", "apikey", "api_key", "api-key",
+	"accesskey", "access_key", "access-key", "privatekey", "private_key", "private-key", "authorization", "cookie", "extraheader"}
+
+// Well-known tokens: how each begins, and how many characters follow at least.
+var tokenShapes = []struct {
+	prefix string
+	tail   int
+}{
+	{"ghp_", 20}, {"gho_", 20}, {"ghu_", 20}, {"ghs_", 20}, {"ghr_", 20}, {"github_pat_", 20},
+	{"glpat-", 16}, {"gldt-", 16}, {"glrt-", 16}, {"glptt-", 16}, {"ATBB", 24}, {"ATATT", 24},
+	{"xoxb-", 10}, {"xoxp-", 10}, {"xoxa-", 10}, {"xoxs-", 10}, {"xapp-", 10},
+	{"sk-", 20}, {"sk_live_", 16}, {"sk_test_", 16}, {"rk_live_", 16},
+	{"AKIA", 16}, {"ASIA", 16}, {"AIza", 30}, {"ya29.", 20}, {"npm_", 30}, {"pypi-", 30}, {"hf_", 30}, {"eyJ", 30},
+}
+
+// RedactArgs yields each word redacted. A word is also a secret if the one before names one,
+// as in "config github.token VALUE" and "--password VALUE".
+func RedactArgs(args []string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		inConfig := false
+		for i, word := range args {
+			if i > 0 && !strings.HasPrefix(word, "-") && namesNextWord(args[i-1], inConfig) {
+				word = redactValue(word)
+			}
+			if !yield(i, Redact(word)) {
+				return
+			}
+			inConfig = inConfig || word == "config"
+		}
+	}
+}
+
+func namesNextWord(word string, inConfig bool) bool {
+	isName := strings.HasPrefix(word, "--") && !strings.Contains(word, "=") || inConfig && strings.Contains(word, ".")
+	return isName && !strings.Contains(word, " ") && isSecretName(word)
+}
+
+// isSecretName judges the last part of a name, so that branch.fix-token.remote is none.
+func isSecretName(name string) bool {
+	name = strings.ToLower(name[strings.LastIndexAny(name, "./")+1:])
+	return strings.HasSuffix(name, "pass") && !strings.HasSuffix(name, "askpass") && !strings.HasSuffix(name, "bypass") ||
+		slices.ContainsFunc(secretNames, func(secret string) bool {
+			return strings.HasSuffix(name, secret) || strings.Contains(name, secret+"_")
+		})
+}
+
+// redactValue keeps a header's name.
+func redactValue(value string) string {
+	if name, _, isHeader := strings.Cut(value, ": "); isHeader && len(name) < 40 && !strings.Contains(name, " ") {
+		return name + ": " + Mask
+	}
+	return Mask
+}
+
+// Redact hides URL credentials, the values of secret-looking names and headers, private keys
+// and well-known tokens. It reads s once and compiles nothing: every git call pays for it.
+func Redact(s string) string {
+	var out strings.Builder
+	copied := 0
+	for start := 0; start < len(s); {
+		end := start
+		for end < len(s) && isWordByte(s[end]) {
+			end++
+		}
+		if from, to := secretAt(s, start, end); from < to {
+			out.WriteString(s[copied:from])
+			out.WriteString(Mask)
+			copied, end = to, to
+		}
+		start = max(end, start+1)
+	}
+	if copied == 0 {
+		return s
+	}
+	return out.String() + s[copied:]
+}
+
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.'
+}
+
+// secretAt returns the span of the secret that the word s[start:end] is or introduces.
+func secretAt(s string, start, end int) (from, to int) {
+	word, rest := s[start:end], s[end:]
+	until := func(from int, stops string) (int, int) {
+		if length := strings.IndexAny(s[from:], stops); length >= 0 {
+			return from, from + length
+		}
+		return from, len(s)
+	}
+	switch {
+	case word == "":
+	case isToken(word):
+		return start, end
+	case word == "-----BEGIN" && strings.Contains(rest[:min(len(rest), 40)], "PRIVATE KEY"):
+		return start, len(s)
+	case strings.HasPrefix(rest, "://"):
+		from, to = until(end+len("://"), "/ \n")
+		at := strings.LastIndexByte(s[from:to], '@')
+		if colon := strings.IndexByte(s[from:to], ':'); at < 0 && colon >= 0 && !isPort(s[from+colon+1:to]) {
+			// A password may hold a slash that nobody encoded.
+			at = strings.IndexByte(s[from:min(from+256, len(s))], '@')
+		}
+		if at >= 0 && (!strings.Contains(word, "ssh") || strings.Contains(s[from:from+at], ":")) {
+			return from, from + at
+		}
+	case strings.HasPrefix(rest, "=") && strings.HasSuffix(strings.ToLower(word), "extraheader"):
+		from, to = until(end+1, "\n")
+		return from + len(redactValue(s[from:to])) - len(Mask), to
+	case strings.HasPrefix(rest, "'='") && isSecretName(word):
+		return until(end+len("'='"), "'")
+	case strings.HasPrefix(rest, "=") && isSecretName(word):
+		switch {
+		case strings.HasPrefix(rest, `="`), strings.HasPrefix(rest, "='"):
+			return until(end+2, rest[1:2])
+		case start == 0 && word != strings.ToUpper(word): // a whole argument, such as a config override
+			return until(end+1, "\n")
+		}
+		return until(end+1, " \n&;'\"")
+	case strings.HasPrefix(rest, ":") && isSecretHeader(word):
+		return until(len(s)-len(strings.TrimLeft(rest[1:], " ")), "\n'\"")
+	}
+	return 0, 0
+}
+
+func isPort(s string) bool { return s != "" && strings.Trim(s, "0123456789:]") == "" }
+
+// isSecretHeader leaves commit subjects such as "token: refresh early" readable.
+func isSecretHeader(name string) bool {
+	name = strings.ToLower(name)
+	return name == "authorization" || name == "cookie" || name == "private-token" || name == "job-token" ||
+		(strings.HasPrefix(name, "x-") || strings.HasPrefix(name, "proxy-")) && isSecretName(name)
+}
+
+// isToken also looks after each dash, for options with their value attached and for branch names.
+func isToken(word string) bool {
+	for len(word) >= 15 {
+		for _, shape := range tokenShapes {
+			tail, ok := strings.CutPrefix(word, shape.prefix)
+			// "sk-" also begins ordinary names, which seldom have a capital or a digit.
+			if ok && len(tail) >= shape.tail && (shape.prefix != "sk-" || strings.ContainsAny(tail[:20], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+				return true
+			}
+		}
+		if attached, ok := strings.CutPrefix(word, "-m"); ok {
+			word = attached
+			continue
+		}
+		_, word, _ = strings.Cut(word, "-")
+	}
+	return false
+}

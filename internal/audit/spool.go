@@ -1,0 +1,108 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"gitlatch/internal/files"
+)
+
+// Spools returns the folders, best first, that take this user's records from a repository, or
+// failing that from cwd, when the log folder is read-only. They need not exist.
+func Spools(repo, cwd string) []string {
+	name := "gitlatch-spool-" + strconv.Itoa(os.Geteuid())
+	var all []string
+	if gitDir := nearestGitDir(cmp.Or(repo, cwd)); gitDir != "" {
+		all = append(all, filepath.Join(gitDir, name))
+	}
+	if temp := os.TempDir(); filepath.IsAbs(temp) && filepath.Clean(temp) != "/tmp" {
+		all = append(all, filepath.Join(temp, name))
+	}
+	return append(all, "/tmp/"+name)
+}
+
+// nearestGitDir guesses without asking git, which a read-only call cannot afford.
+// For a linked worktree it returns the common folder, which outlives the worktree.
+func nearestGitDir(dir string) string {
+	for ; filepath.IsAbs(dir) && dir != "/"; dir = filepath.Dir(dir) {
+		if files.Exists(dir + "/.git/HEAD") {
+			return dir + "/.git"
+		}
+		if link, err := files.Read(dir+"/.git", 4096, 0); err == nil {
+			gitDir := files.Resolve(dir, strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
+			if parent := filepath.Dir(gitDir); filepath.Base(parent) == "worktrees" {
+				return filepath.Dir(parent)
+			}
+			return gitDir
+		}
+	}
+	return ""
+}
+
+func makeSpool(dir string) error {
+	_ = os.Mkdir(dir, 0o700)
+	return checkSpool(dir)
+}
+
+func checkSpool(dir string) error {
+	var info syscall.Stat_t
+	if err := syscall.Lstat(dir, &info); err != nil {
+		return err
+	}
+	if info.Mode&syscall.S_IFMT != syscall.S_IFDIR || int(info.Uid) != os.Geteuid() || info.Mode&0o077 != 0 {
+		return fmt.Errorf("%s is not a private folder", dir)
+	}
+	return nil
+}
+
+// Drain moves this user's records from spools into the log. What cannot be moved stays.
+func (l Log) Drain(spools []string) error {
+	var problems []error
+	for _, spool := range spools {
+		if checkSpool(spool) != nil {
+			continue
+		}
+		entries, err := os.ReadDir(spool)
+		problems = append(problems, err)
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), "."+strconv.Itoa(os.Geteuid())+".jsonl") {
+				problems = append(problems, move(spool+"/"+entry.Name(), l.Dir+"/"+entry.Name()))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func move(from, to string) error {
+	file, info, err := files.Open(from, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := errors.Join(lock(file, syscall.LOCK_EX), syscall.Fstat(int(file.Fd()), info)); err != nil || info.Nlink == 0 {
+		return err
+	}
+	buffer := make([]byte, 1<<20)
+	for offset := int64(0); offset < info.Size; {
+		n, err := file.ReadAt(buffer, offset)
+		if n == 0 || err != nil && err != io.EOF {
+			return err
+		}
+		if end := bytes.LastIndexByte(buffer[:n], '\n'); end >= 0 {
+			n = end + 1
+		}
+		if err := appendLines(to, append(bytes.TrimSuffix(buffer[:n:n], []byte{'\n'}), '\n'), false); err != nil {
+			return err
+		}
+		offset += int64(n)
+	}
+	return os.Remove(from)
+}

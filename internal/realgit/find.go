@@ -1,0 +1,83 @@
+// Package realgit finds real git, asks it questions and hands a call over to it.
+package realgit
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gitlatch/argv"
+	"gitlatch/internal/files"
+	"gitlatch/internal/layout"
+)
+
+// viaVariable lists the wrappers that a call has been handed to, in case one calls back.
+// It only chooses among the gits on PATH: the guards hold whatever it says.
+const viaVariable = "GITLATCH_VIA"
+
+const maxWrappers = 16
+
+// Find returns real git: the configured one, or else the next git on PATH that is not a gitlatch.
+func Find(configured string, env argv.Env, dir string) (Git, error) {
+	candidates := []string{configured}
+	if configured == "" {
+		candidates = onPath(env, dir)
+	}
+	via := filepath.SplitList(env.Get(viaVariable))
+	var visited []string
+	for _, candidate := range candidates {
+		if !files.Executable(candidate) {
+			continue
+		}
+		target, err := filepath.EvalSymlinks(candidate)
+		if err == nil && strings.HasSuffix(target, layout.ShimSuffix) {
+			// Where dpkg-divert has put the shim in git's place, git is beside it.
+			candidate += ".distrib"
+			target, err = filepath.EvalSymlinks(candidate)
+		}
+		switch {
+		case err != nil:
+		case isPlainGit(target):
+			return Git{Path: candidate, Env: env, Dir: dir, Answers: &Answers{}}, nil
+		case slices.Contains(via, candidate):
+			visited = append(visited, candidate)
+		default:
+			return wrapper(candidate, via, env, dir), nil
+		}
+	}
+	switch {
+	case len(visited) > 0 && len(via) < maxWrappers: // the list also reaches git's own children
+		return wrapper(visited[len(visited)-1], via, env, dir), nil
+	case len(visited) > 0:
+		return Git{}, fmt.Errorf("%s keeps calling gitlatch back: set git = \"/path/to/real/git\" in the policy", visited[0])
+	case configured != "":
+		return Git{}, fmt.Errorf("the policy's git, %s, is not real git", configured)
+	}
+	return Git{}, errors.New("there is no real git on PATH: install git, or set git = \"/path/to/real/git\" in the policy")
+}
+
+func wrapper(path string, via []string, env argv.Env, dir string) Git {
+	return Git{Path: path, Env: env, Dir: dir, Answers: &Answers{}, via: strings.Join(append(via, path), ":")}
+}
+
+// onPath lists where git may be: first after the shim's folder, then before it.
+func onPath(env argv.Env, dir string) []string {
+	path, set := env.Lookup("PATH")
+	if !set {
+		path = "/usr/local/bin:/usr/bin:/bin"
+	}
+	var all []string
+	for folder := range strings.SplitSeq(path, ":") {
+		all = append(all, files.Resolve(dir, folder)+"/git")
+	}
+	shim := max(0, slices.IndexFunc(all, func(git string) bool { return strings.HasSuffix(git, layout.ShimSuffix) }))
+	return slices.Concat(all[shim:], all[:shim])
+}
+
+// isPlainGit tells git from a wrapper: git is no script, and is installed with its server programs.
+func isPlainGit(path string) bool {
+	start, _ := files.Read(path, 2, 0)
+	return string(start) != "#!" && files.Exists(filepath.Dir(path)+"/git-upload-pack")
+}

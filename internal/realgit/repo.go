@@ -1,0 +1,121 @@
+package realgit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"gitlatch/internal/files"
+)
+
+// Repo is where a call's repository is, and what its HEAD holds.
+type Repo struct {
+	GitDir    string
+	CommonDir string
+	WorkTree  string // empty in a bare repository, and when git starts inside the git folder
+	Inside    bool   // git starts inside the work tree
+	Head      string // empty on an unborn branch
+	Branch    string // without refs/heads/; empty when detached
+	HeadFile  string // the object that HEAD has at the path given to StartRepo, if any
+}
+
+// rev-parse echoes an option that it does not know. That parts paths which hold line breaks.
+const fieldBreak = "--next"
+
+// RepoQuery is a running question about the repository.
+type RepoQuery struct {
+	git   Git
+	revs  []string
+	query *Query
+}
+
+// StartRepo asks about the repository, and about one file in HEAD.
+func (g Git) StartRepo(headFile string) RepoQuery {
+	// With --revs-only, the first name that does not resolve ends the output without an error.
+	revs := []string{"--revs-only", "HEAD", "HEAD:" + headFile}
+	return RepoQuery{g, revs, g.Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
+		"--git-dir", fieldBreak, "--git-common-dir", fieldBreak, "--show-toplevel", fieldBreak}, revs...)...)}
+}
+
+// Wait returns nil, and no error, where git itself rejects the place or the global options.
+func (q RepoQuery) Wait() (*Repo, error) {
+	out, err := q.query.Output()
+	fields := strings.Split(out, "\n"+fieldBreak+"\n")
+	switch {
+	case out == "" && Exited(err, 128, 129):
+		return nil, nil
+	case strings.HasPrefix(out, "--path-format"):
+		return nil, errors.New("gitlatch needs git 2.31 or later")
+	case len(fields) == 4 && Exited(err, 128): // there is no work tree to show
+		out, err = q.git.Output(append([]string{"rev-parse"}, q.revs...)...)
+		fields = append(fields, out)
+	}
+	if err != nil || len(fields) != 5 {
+		return nil, cmp.Or(err, fmt.Errorf("git rev-parse answered %q", out))
+	}
+	repo := &Repo{Inside: fields[0] == "true", GitDir: fields[1], CommonDir: fields[2], WorkTree: fields[3]}
+	objects := append(strings.Fields(fields[4]), "", "")
+	repo.Head, repo.HeadFile = objects[0], objects[1]
+	repo.Branch, err = q.branch(repo.GitDir)
+	return repo, err
+}
+
+func (q RepoQuery) branch(gitDir string) (string, error) {
+	data, err := files.Read(gitDir+"/HEAD", 4096, syscall.O_NOFOLLOW)
+	ref := strings.TrimPrefix(string(data), "ref: ")
+	if err != nil || strings.HasPrefix(ref, "refs/heads/.invalid") { // a link, or the reftable format
+		if ref, err = q.git.Output("symbolic-ref", "-q", "HEAD"); Exited(err, 1) {
+			err = nil
+		}
+	}
+	if name, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
+		return strings.TrimSpace(name), err
+	}
+	return "", err
+}
+
+// Root names the repository to people: the work tree, or the git folder if there is none.
+func (r *Repo) Root() string { return cmp.Or(r.WorkTree, r.GitDir) }
+
+// Home is the main work tree, or the git folder of a bare repository: the same for all worktrees.
+func (r *Repo) Home() string { return strings.TrimSuffix(r.CommonDir, "/.git") }
+
+// StateDir is where gitlatch keeps what all worktrees of the repository share.
+func (r *Repo) StateDir() string { return r.CommonDir + "/gitlatch" }
+
+// Resolve returns the object that rev names, or "" if it names none.
+func (g Git) Resolve(rev string) (string, error) {
+	out, err := g.Ask("rev-parse", "-q", "--verify", "--end-of-options", rev).Output()
+	if Exited(err, 1, 128) {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
+}
+
+// EmptyTree returns the id of the tree without files, which depends on the repository's hash.
+func (g Git) EmptyTree() (string, error) {
+	out, err := g.Output("hash-object", "-t", "tree", "--stdin")
+	return strings.TrimSpace(out), err
+}
+
+// Blob returns at most limit bytes of a blob.
+func (g Git) Blob(name string, limit int64) ([]byte, error) {
+	query := g.Start("cat-file", "blob", name)
+	data, err := io.ReadAll(io.LimitReader(query, limit))
+	if ended := query.Close(); int64(len(data)) < limit {
+		err = cmp.Or(err, ended)
+	}
+	return data, err
+}
+
+// Unquote reads a path as git prints it with core.quotePath on.
+func Unquote(path string) string {
+	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
+		return plain
+	}
+	return path
+}

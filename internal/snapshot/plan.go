@@ -1,0 +1,3 @@
+package snapshot
+
+type Plan struct{}

@@ -1,0 +1,154 @@
+package shim
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"gitlatch/argv"
+	"gitlatch/config"
+	"gitlatch/internal/grant"
+	"gitlatch/internal/latch"
+	"gitlatch/internal/realgit"
+)
+
+// Call is a parsed call with the facts about it. Each fact is asked of git when it is first
+// needed. A question that fails is remembered in Err and yields a zero value, and Judge then
+// discards what the guard made of it.
+type Call struct {
+	Request
+	Inv    *argv.Invocation
+	Policy *config.Policy
+	Git    realgit.Git
+	// RepoPolicies are the repository's files that LoadPolicy could read.
+	RepoPolicies []*config.Policy
+
+	shim        *Shim
+	nest        nest
+	external    bool // a "!" alias or a git-NAME program
+	byRebase    bool // a running rebase makes the call
+	repo        *realgit.Repo
+	repoAsked   bool
+	views       map[string]*view
+	honestView  *view
+	latchChange *latch.Change
+	notes       []string // for the log
+	warnings    []string // for stderr too
+	err         error
+}
+
+// Open parses a call and finds real git for it.
+func (s *Shim) Open(request Request) *Call {
+	c := &Call{Request: request, Policy: s.Policy, shim: s}
+	env := c.leaveNest(s.withoutRelay(request.Env))
+	c.Inv = argv.Parse(request.Args, env)
+	c.Git, c.err = realgit.Find(s.Policy.Git, env, request.Dir)
+	c.Git.Answers = &s.answers
+	c.Git = c.Git.For(c.Inv)
+	return c
+}
+
+// Err returns the first question that git did not answer.
+func (c *Call) Err() error { return c.err }
+
+// Warnings returns what a person should hear of, though it stops nothing.
+func (c *Call) Warnings() []string { return c.warnings }
+
+func (c *Call) fail(err error) { c.err = cmp.Or(c.err, err) }
+
+func (c *Call) warn(message string) { c.warnings = append(c.warnings, message) }
+
+// answer returns git's output. The exit statuses in empty mean that there is none.
+func (c *Call) answer(query *realgit.Query, empty ...int) string {
+	out, err := query.Output()
+	if err == nil {
+		return out
+	}
+	if !realgit.Exited(err, empty...) {
+		c.fail(err)
+	}
+	return ""
+}
+
+func (c *Call) ask(args ...string) string {
+	return strings.TrimSuffix(c.answer(c.Git.Ask(args...)), "\n")
+}
+
+// holds asks a question that git answers by exit status 0 or 1.
+func (c *Call) holds(args ...string) bool {
+	_, err := c.Git.Ask(args...).Output()
+	if !realgit.Exited(err, 1) {
+		c.fail(err)
+	}
+	return err == nil
+}
+
+// commitNamed returns the commit that rev names, or "".
+func (c *Call) commitNamed(rev string) string {
+	if rev == "-" {
+		rev = "@{-1}"
+	}
+	// In two steps, because ":/text" would take a suffix for part of the text.
+	object, err := c.Git.Resolve(rev)
+	if object != "" {
+		object, err = c.Git.Resolve(object + "^{commit}")
+	}
+	c.fail(err)
+	return object
+}
+
+func (c *Call) isAncestor(older, newer string) bool {
+	return older != "" && newer != "" && c.holds("merge-base", "--is-ancestor", older, newer)
+}
+
+func (c *Call) version() string { return c.ask("version") }
+
+// prefetch starts the questions that nearly every such call needs, so that they run side by side.
+func (c *Call) prefetch() {
+	c.Git.StartRepo(config.RepoFile)
+	if latches(c.Inv) || signs(c.Inv) && len(c.suspects()) > 0 {
+		c.askConfig(nil)
+		c.askConfig(c.suspects())
+	}
+}
+
+// Repo returns the call's repository, or nil if git will not work in one there.
+func (c *Call) Repo() *realgit.Repo {
+	if !c.repoAsked && c.Git.Path != "" {
+		repo, err := c.Git.StartRepo(config.RepoFile).Wait()
+		c.fail(err)
+		c.repo, c.repoAsked = repo, true
+	}
+	return c.repo
+}
+
+// Digest names the call for a grant. An alias that changes its meaning changes the digest.
+func (c *Call) Digest() string {
+	return grant.Digest(c.Repo(), append(append([]string{c.Repo().GitDir}, c.Args[1:]...), c.Inv.Args...))
+}
+
+// headEntry returns the mode and the object that HEAD has at a path from the top.
+func (c *Call) headEntry(file string) (mode, object string) {
+	if c.Repo().Head == "" {
+		return "", ""
+	}
+	listing := c.answer(c.Git.Ask("ls-tree", "-z", "--full-tree", c.Repo().Head, "--", path.Dir(file)+"/"))
+	for _, entry := range realgit.Split(listing, "\x00") {
+		facts, name, _ := strings.Cut(entry, "\t")
+		if fields := strings.Fields(facts); name == file && fields[1] == "blob" {
+			return fields[0], fields[2]
+		}
+	}
+	return "", ""
+}
+
+// headFile is a hooks.Tree of HEAD.
+func (c *Call) headFile(file string) (string, bool) {
+	_, object := c.headEntry(file)
+	if object == "" {
+		return "", false
+	}
+	content, err := c.Git.Blob(object, 1<<20)
+	c.fail(err)
+	return string(content), true
+}

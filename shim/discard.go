@@ -1,0 +1,5 @@
+package shim
+
+import "gitlatch/internal/audit"
+
+func (d *Decision) saveSnapshot(*audit.Record) {}

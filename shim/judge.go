@@ -1,0 +1,251 @@
+package shim
+
+import (
+	"path/filepath"
+	"slices"
+
+	"gitlatch/argv"
+	"gitlatch/config"
+	"gitlatch/internal/audit"
+	"gitlatch/internal/grant"
+	"gitlatch/internal/realgit"
+)
+
+// guard looks for one kind of harm. inspect may ask git, and changes nothing.
+type guard struct {
+	id      string
+	looksAt func(*argv.Invocation) bool
+	inspect func(*Call) []Finding
+	// stateful means that an earlier command on the same shell line could void its findings.
+	stateful bool
+}
+
+var guards = []guard{
+	{config.SkipFlag, turnsVerifyOff, skipFlag, false},
+	{config.SkipConfig, runsGateOrWritesConfig, skipConfig, false},
+	{config.SkipEnv, runsGate, skipEnv, false},
+	{config.Unsigned, signs, unsigned, false},
+	{config.MissingHook, latches, missingHook, true},
+	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true},
+	{config.Plumbing, mayPlumb, plumbing, true},
+}
+
+// isGuarded reports whether any guard would look at a call.
+func isGuarded(inv *argv.Invocation) bool {
+	return !inv.ReadOnly() && slices.ContainsFunc(guards, func(g guard) bool { return g.looksAt(inv) })
+}
+
+// Guarded reports whether a guard looks at the call, or would at the git calls that it starts.
+func (d *Decision) Guarded() bool { return isGuarded(d.Call.Inv) || d.Call.runsUserText() }
+
+// Decision is what becomes of a call.
+type Decision struct {
+	Call     *Call
+	Verdict  string
+	Findings []Finding
+	Grant    *grant.Grant
+
+	run      *argv.Invocation // the call that git gets
+	warnings []string
+	snapshot string // what was saved, in words
+}
+
+// Judge is the one decision behind the shim, the runtime hook and explain. It changes nothing.
+func (s *Shim) Judge(request Request) *Decision {
+	c := s.Open(request)
+	d := &Decision{Call: c, Grant: request.Grant}
+	d.Findings = c.inspect()
+	d.warnings = c.warnings
+	d.decide()
+	if d.Grant == nil && (d.Verdict == audit.Refuse || d.Verdict == audit.Strip || c.wantsRules()) && c.Repo() != nil {
+		if d.Grant = grant.Find(c.Repo(), c.Digest(), s.Policy.Allow); d.Grant != nil && s.Broken == nil {
+			d.decide()
+		} else {
+			d.Grant = nil
+		}
+	}
+	return d
+}
+
+// inspect gathers the findings of every guard that looks at the call.
+func (c *Call) inspect() []Finding {
+	if c.Git.Path == "" {
+		return []Finding{{Rule: "git", What: c.err.Error(), fixed: true, Do: "Stop and tell the user."}}
+	}
+	if c.resolve(); c.err != nil {
+		return []Finding{unanswered("git", c.err)}
+	}
+	if c.leftAlone() {
+		return nil
+	}
+	if c.Inv.ReadOnly() {
+		return commandRules(c)
+	}
+	if c.shim.Broken != nil && isGuarded(c.Inv) {
+		return []Finding{trouble("policy", "the installed policy cannot be read", c.shim.Broken,
+			"Stop and tell the user: that file must be mended. `gitlatch policy` checks it.")}
+	}
+	c.prefetch()
+	findings := append(c.LoadPolicy(), commandRules(c)...)
+	if c.err != nil && !isGuarded(c.Inv) {
+		c.warn("this repository's command rules were not checked: " + c.err.Error())
+	}
+	for _, g := range guards {
+		if !g.looksAt(c.Inv) || g.stateful && c.Stale || c.Repo() == nil && c.err == nil {
+			continue
+		}
+		var found []Finding
+		if c.err == nil {
+			found = g.inspect(c)
+		}
+		if c.err != nil {
+			// A guard that only observes must not hide the trouble from one that refuses.
+			failed := unanswered(g.id, c.err)
+			if failed.fixed = c.Policy.Mode(g.id) != config.Observe; failed.fixed {
+				return append(findings, failed)
+			}
+			found = []Finding{failed}
+		}
+		for _, finding := range found {
+			finding.Rule = g.id
+			findings = append(findings, finding)
+		}
+	}
+	return append(findings, c.checkStandIns()...)
+}
+
+// decide is pure: from the call, the findings and the policy to the verdict and the call to run.
+// Each finding takes its guard's mode, and the strictest decides.
+func (d *Decision) decide() {
+	policy := d.Call.Policy
+	verdict := audit.Pass
+	var stripped []Finding
+	for i := range d.Findings {
+		f := &d.Findings[i]
+		if f.Inert {
+			continue
+		}
+		if !f.fixed {
+			f.Mode = policy.Mode(f.Rule)
+		}
+		switch {
+		case f.Mode == config.Refuse && f.inherited && policy.Mode(config.SkipEnv) != config.Refuse:
+			f.Mode = config.Strip
+		case f.Mode == config.Strip && !f.strippable():
+			f.Mode = config.Refuse
+		}
+		if d.Grant != nil && f.Mode < config.Snapshot {
+			continue
+		}
+		if f.Mode == config.Strip {
+			stripped = append(stripped, *f)
+		}
+		verdict = stricter(verdict, f.Mode.String())
+	}
+	if d.Grant != nil {
+		verdict = audit.Granted
+	}
+	d.Verdict, d.run = verdict, without(d.Call.Inv, stripped)
+}
+
+func stricter(a, b string) string {
+	order := []string{audit.Pass, audit.Observe, audit.Snapshot, audit.Strip, audit.Refuse}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
+
+// without returns a call that the findings would not be made about.
+func without(inv *argv.Invocation, findings []Finding) *argv.Invocation {
+	var switches []argv.Switch
+	var options []string
+	for _, f := range findings {
+		if !f.Inert {
+			switches, options = append(switches, f.switches...), append(options, f.options...)
+		}
+	}
+	if inv = inv.Without(switches...); len(options) > 0 {
+		inv = inv.WithOptions(options...)
+	}
+	return inv
+}
+
+// refuse overturns the decision, for trouble that shows only while it is carried out.
+func (d *Decision) refuse(f Finding) {
+	d.Findings, d.Verdict, d.Grant = append(d.Findings, f), audit.Refuse, nil
+}
+
+func (d *Decision) warn(message string) { d.warnings = append(d.warnings, message) }
+
+// GitCall returns the words that git gets: as typed, unless something was taken out.
+func (d *Decision) GitCall() []string { return d.words(d.run) }
+
+func (d *Decision) words(inv *argv.Invocation) []string {
+	if slices.Equal(inv.Args, d.Call.Inv.Args) {
+		return append([]string{filepath.Base(d.Call.Args[0])}, d.Call.Args[1:]...)
+	}
+	return append([]string{"git"}, inv.Args...)
+}
+
+// handOver returns git's arguments and environment. A granted call gets no further guards.
+func (d *Decision) handOver(event string) (args, env []string) {
+	inv := d.run
+	if d.Grant == nil {
+		inv = d.withRules(d.Call.withNesting(inv, event), event)
+	}
+	return d.words(inv), inv.Env
+}
+
+func (d *Decision) status() int {
+	if d.Call.Git.Path == "" {
+		return statusNoGit
+	}
+	if failure := d.gitFailure(); failure != nil {
+		return failure.Code
+	}
+	return statusRefused
+}
+
+// gitFailure is set when a rehearsal of the call failed, so that git's own answer stands.
+func (d *Decision) gitFailure() *realgit.Error {
+	var failure *realgit.Error
+	for _, f := range d.Findings {
+		if d.refuses(f) && f.failure == nil {
+			return nil
+		} else if d.refuses(f) {
+			failure = f.failure
+		}
+	}
+	return failure
+}
+
+func (d *Decision) refuses(f Finding) bool {
+	return d.Verdict == audit.Refuse && !f.Inert && f.Mode == config.Refuse
+}
+
+// Describe fills in a record of the call.
+func (d *Decision) Describe(r *audit.Record) {
+	c := d.Call
+	r.Verdict, r.Command, r.ReadOnly, r.Parent = d.Verdict, c.Inv.Command, c.Inv.ReadOnly(), c.nest.event
+	if c.repo != nil {
+		r.Repo, r.Branch, r.Head = c.repo.Root(), c.repo.Branch, c.repo.Head
+		if d.Verdict == audit.Refuse || d.Verdict == audit.Strip || d.Verdict == audit.Granted {
+			r.Call = c.Digest()
+		}
+	}
+	for _, f := range d.Findings {
+		if !slices.Contains(r.Rules, f.Rule) {
+			r.Rules = append(r.Rules, f.Rule)
+		}
+		r.Notes = append(r.Notes, f.What)
+		if d.strips(f) {
+			r.Stripped = append(r.Stripped, switchTexts(f.switches)...)
+		}
+	}
+	r.Notes = slices.Concat(r.Notes, c.notes, d.warnings)
+	if d.Grant != nil {
+		r.By, r.Reason, r.Parent = d.Grant.By, d.Grant.Reason, d.Grant.Event
+	}
+}
+
+func (d *Decision) strips(f Finding) bool {
+	return d.Verdict == audit.Strip && !f.Inert && f.Mode == config.Strip
+}

@@ -1,0 +1,45 @@
+package shim
+
+import (
+	"slices"
+
+	"gitlatch/config"
+	"gitlatch/internal/hooks"
+)
+
+// uninstalledHook finds a hook manager that HEAD declares and that nobody installed.
+func uninstalledHook(c *Call) []Finding {
+	if c.Repo().WorkTree == "" {
+		return nil
+	}
+	installed := func(manager *hooks.Manager) bool {
+		return slices.ContainsFunc(c.honest().gates, func(g hooks.Gate) bool { return g.Manager == manager.Name || manager.Runs(g) })
+	}
+	var missing []*hooks.Manager
+	for i := range hooks.Managers {
+		manager := &hooks.Managers[i]
+		if installed(manager) && len(manager.Configs) > 0 {
+			return nil // managers share configs and call each other, so one is enough
+		}
+		missing = append(missing, manager)
+	}
+	for _, manager := range missing {
+		// A note is not worth a question to git when the work tree does not hint at one.
+		if c.Policy.Mode(config.UninstalledHook) == config.Observe && !manager.Declared(hooks.WorkTree(c.Repo().WorkTree)) {
+			continue
+		}
+		if path, _ := manager.Config(c.headFile, hooks.Events...); path != "" {
+			what := "this repository declares " + manager.Name + " hooks in " + path + ", but they are not installed"
+			install := c.atTop(manager.InstallCommand(hooks.PreCommit))
+			return []Finding{{
+				What:   what,
+				Why:    "They hold checks that all work here has to pass.",
+				Do:     "Install them, then run the command again:",
+				Steps:  []string{install},
+				Else:   "If they cannot be installed, stop and tell the user.",
+				notice: what + "; to install them: " + install,
+			}}
+		}
+	}
+	return nil
+}
