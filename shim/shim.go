@@ -94,7 +94,9 @@ func (s *Shim) Run(request Request, source string) int {
 }
 
 // Log returns the installation's audit log.
-func (s *Shim) Log() audit.Log { return audit.Log{Dir: s.Install.LogDir} }
+func (s *Shim) Log() audit.Log {
+	return audit.Log{Dir: s.Install.LogDir, Settings: s.Policy.Log, CLI: s.Install.CLI}
+}
 
 // commit makes the changes that Judge, which changes nothing, has found necessary.
 func (d *Decision) commit(record *audit.Record) {

@@ -9,12 +9,15 @@ import (
 	"syscall"
 	"time"
 
+	"gitlatch/config"
 	"gitlatch/internal/files"
 )
 
 // Log is where records go.
 type Log struct {
-	Dir string
+	Dir      string
+	Settings config.Log
+	CLI      string // the gitlatch command
 }
 
 // FileName returns the name of a user's file for a day, in UTC.
