@@ -7,6 +7,7 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/config"
+	"gitlatch/internal/files"
 	"gitlatch/internal/grant"
 	"gitlatch/internal/latch"
 	"gitlatch/internal/realgit"
@@ -140,6 +141,16 @@ func (c *Call) headEntry(file string) (mode, object string) {
 		}
 	}
 	return "", ""
+}
+
+// Tracks reports whether HEAD has the file at an absolute path.
+func (c *Call) Tracks(file string) bool {
+	relative, inside := files.Within(c.Repo().WorkTree, file)
+	if inside {
+		mode, _ := c.headEntry(relative)
+		inside = mode != ""
+	}
+	return inside
 }
 
 // headFile is a hooks.Tree of HEAD.

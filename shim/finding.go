@@ -137,7 +137,7 @@ func (d *Decision) retry(f Finding) []string {
 		steps = append(steps, text.Command(append([]string{"unset"}, changes...)...))
 	}
 	const readable = 4000
-	if line := text.Command(append([]string{"git"}, clean.Args...)...); len(line) < readable {
+	if line := text.Command(append([]string{"git"}, clean.Args...)...); len(line) < readable && !d.Call.Vague {
 		steps = append(steps, line)
 	}
 	return steps

@@ -30,13 +30,13 @@ var guards = []guard{
 	{config.Plumbing, mayPlumb, plumbing, true},
 }
 
-// isGuarded reports whether any guard would look at a call.
-func isGuarded(inv *argv.Invocation) bool {
+// Guards reports whether any guard would look at a call.
+func Guards(inv *argv.Invocation) bool {
 	return !inv.ReadOnly() && slices.ContainsFunc(guards, func(g guard) bool { return g.looksAt(inv) })
 }
 
 // Guarded reports whether a guard looks at the call, or would at the git calls that it starts.
-func (d *Decision) Guarded() bool { return isGuarded(d.Call.Inv) || d.Call.runsUserText() }
+func (d *Decision) Guarded() bool { return Guards(d.Call.Inv) || d.Call.runsUserText() }
 
 // Decision is what becomes of a call.
 type Decision struct {
@@ -81,17 +81,17 @@ func (c *Call) inspect() []Finding {
 	if c.Inv.ReadOnly() {
 		return commandRules(c)
 	}
-	if c.shim.Broken != nil && isGuarded(c.Inv) {
+	if c.shim.Broken != nil && Guards(c.Inv) {
 		return []Finding{trouble("policy", "the installed policy cannot be read", c.shim.Broken,
 			"Stop and tell the user: that file must be mended. `gitlatch policy` checks it.")}
 	}
 	c.prefetch()
 	findings := append(c.LoadPolicy(), commandRules(c)...)
-	if c.err != nil && !isGuarded(c.Inv) {
+	if c.err != nil && !Guards(c.Inv) {
 		c.warn("this repository's command rules were not checked: " + c.err.Error())
 	}
 	for _, g := range guards {
-		if !g.looksAt(c.Inv) || g.stateful && c.Stale || c.Repo() == nil && c.err == nil {
+		if !g.looksAt(c.Inv) || g.stateful && c.Stale || g.id == config.Discard && c.Ahead && c.Policy.Mode(g.id) != config.Refuse || c.Repo() == nil && c.err == nil {
 			continue
 		}
 		var found []Finding

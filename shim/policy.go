@@ -21,7 +21,7 @@ func (c *Call) LoadPolicy() []Finding {
 		workErr = c.addPolicy(config.LoadRepo(repo.WorkTree))
 	}
 	if repo.HeadFile != "" {
-		headErr = c.addPolicy(PolicyAt(c.Git, repo.HeadFile, "HEAD"))
+		headErr = c.addPolicy(c.headPolicy(repo.HeadFile))
 	}
 	c.Policy = c.shim.Policy.ForRepo(repo.Home(), c.RepoPolicies...)
 	switch cause := errors.Join(workErr, headErr); {
@@ -29,7 +29,7 @@ func (c *Call) LoadPolicy() []Finding {
 	case workErr != nil && headErr != nil && commitsOrPushes(c.Inv):
 		return []Finding{trouble("policy", "this repository's "+config.RepoFile+" cannot be read", workErr,
 			"Mend that file in the work tree, then run the command again. `gitlatch policy` checks it.")}
-	case isGuarded(c.Inv):
+	case Guards(c.Inv):
 		first, _, _ := strings.Cut(cause.Error(), "\n")
 		c.warn("a copy of this repository's policy is not in force: " + first)
 	}
@@ -44,6 +44,16 @@ func (c *Call) addPolicy(file *config.Policy, err error) error {
 		c.RepoPolicies = append(c.RepoPolicies, file)
 	}
 	return err
+}
+
+// headPolicy reads a blob once, however many calls a shell line holds.
+func (c *Call) headPolicy(blob string) (*config.Policy, error) {
+	if file := c.shim.headPolicies[blob]; file != nil {
+		return file, nil
+	}
+	file, err := PolicyAt(c.Git, blob, "HEAD")
+	c.shim.headPolicies[blob] = file
+	return file, err
 }
 
 // PolicyAt reads a repository's policy from a blob. Errors name it as the file in rev.

@@ -31,7 +31,8 @@ type Shim struct {
 	// Validate, if set, finds faults in a repository's policy that loading does not look for.
 	Validate func(*config.Policy) error
 
-	answers realgit.Answers
+	answers      realgit.Answers
+	headPolicies map[string]*config.Policy // by blob
 }
 
 // Request is a call of git as it arrives.
@@ -42,6 +43,7 @@ type Request struct {
 
 	Grant *grant.Grant // a person's exception, given for this very call
 	Ahead bool         // the call is only foreseen, and will reach the shim later
+	Vague bool         // parts of its words are not known
 	Stale bool         // other commands may change the repository before it does
 }
 
@@ -51,7 +53,7 @@ func Load() (*Shim, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shim{Install: install}
+	s := &Shim{Install: install, headPolicies: map[string]*config.Policy{}}
 	if s.Policy, s.Broken = config.LoadInstalled(install.Policy); s.Broken != nil {
 		s.Policy = config.Default()
 	}
@@ -115,7 +117,7 @@ func (d *Decision) commit(record *audit.Record) {
 
 func (d *Decision) unlogged(cause error) {
 	switch {
-	case !isGuarded(d.Call.Inv):
+	case !Guards(d.Call.Inv):
 	case d.Call.Policy.Log.Required && d.Verdict != audit.Refuse:
 		d.refuse(trouble("log", "the policy requires a record of this call", cause,
 			"Stop and tell the user: "+d.Call.shim.Install.LogDir+" must be writable."))
