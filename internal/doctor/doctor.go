@@ -1,0 +1,96 @@
+// Package doctor proves by live trials that each layer of an installation stops what it should.
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gitlatch/argv"
+	"gitlatch/shim"
+)
+
+// Agent is the name under which trials are logged.
+const Agent = "doctor"
+
+// How a check came out. Only Fail makes an installation unhealthy.
+const (
+	OK   = "ok"
+	Note = "note"
+	Fail = "fail"
+)
+
+// Check is one thing that was looked at.
+type Check struct {
+	Section string `json:"section"`
+	Name    string `json:"name"`
+	Status  string `json:"status"`
+	Detail  string `json:"detail"`
+	Mend    string `json:"mend,omitempty"`
+}
+
+// Report is every check, in order.
+type Report struct {
+	OK     bool    `json:"ok"`
+	Checks []Check `json:"checks"`
+}
+
+type section struct {
+	name string
+	run  func(*exam)
+}
+
+var sections = []section{
+	{"install", (*exam).install},
+	{"shim", (*exam).bypasses},
+	{"shells", (*exam).shells},
+}
+
+// Sections names the parts of a report.
+func Sections() []string {
+	var names []string
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// exam is a run of the doctor, from the caller's folder and environment.
+type exam struct {
+	*shim.Shim
+	dir     string
+	env     argv.Env
+	section string
+	report  Report
+}
+
+// Examine runs the named sections, or all of them.
+func Examine(s *shim.Shim, dir string, env argv.Env, only []string) (Report, error) {
+	for _, name := range only {
+		if !slices.Contains(Sections(), name) {
+			return Report{}, fmt.Errorf("there is no section %q: choose from %s", name, strings.Join(Sections(), ", "))
+		}
+	}
+	e := &exam{Shim: s, dir: dir, env: env, report: Report{OK: true, Checks: []Check{}}}
+	for _, s := range sections {
+		if len(only) == 0 || slices.Contains(only, s.name) {
+			e.section = s.name
+			s.run(e)
+		}
+	}
+	return e.report, nil
+}
+
+func (e *exam) add(status, name, detail, mend string) {
+	e.report.Checks = append(e.report.Checks, Check{e.section, name, status, detail, mend})
+	e.report.OK = e.report.OK && status != Fail
+}
+
+func (e *exam) ok(name, detail string)         { e.add(OK, name, detail, "") }
+func (e *exam) note(name, detail, mend string) { e.add(Note, name, detail, mend) }
+func (e *exam) fail(name, detail, mend string) { e.add(Fail, name, detail, mend) }
+
+// here returns a git call as the caller would make it.
+func (e *exam) here() *shim.Call {
+	return e.Open(shim.Request{Args: []string{"git"}, Env: e.env, Dir: e.dir})
+}
