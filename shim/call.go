@@ -11,6 +11,7 @@ import (
 	"gitlatch/internal/grant"
 	"gitlatch/internal/latch"
 	"gitlatch/internal/realgit"
+	"gitlatch/internal/snapshot"
 )
 
 // Call is a parsed call with the facts about it. Each fact is asked of git when it is first
@@ -31,6 +32,7 @@ type Call struct {
 	repo        *realgit.Repo
 	repoAsked   bool
 	views       map[string]*view
+	remotes     map[string]map[string]string // each URL's refs
 	honestView  *view
 	latchChange *latch.Change
 	notes       []string // for the log
@@ -86,16 +88,25 @@ func (c *Call) holds(args ...string) bool {
 
 // commitNamed returns the commit that rev names, or "".
 func (c *Call) commitNamed(rev string) string {
-	if rev == "-" {
+	switch rev {
+	case "HEAD":
+		return c.Repo().Head
+	case "-":
 		rev = "@{-1}"
 	}
-	// In two steps, because ":/text" would take a suffix for part of the text.
-	object, err := c.Git.Resolve(rev)
-	if object != "" {
-		object, err = c.Git.Resolve(object + "^{commit}")
+	return c.peel(rev, "commit")
+}
+
+func (c *Call) peel(rev, kind string) string {
+	var err error
+	if strings.Contains(rev, ":") { // ":/text" and "rev:path" would take a suffix for their own
+		rev, err = c.Git.Resolve(rev)
+	}
+	if rev != "" && err == nil {
+		rev, err = c.Git.Resolve(rev + "^{" + kind + "}")
 	}
 	c.fail(err)
-	return object
+	return rev
 }
 
 func (c *Call) isAncestor(older, newer string) bool {
@@ -110,6 +121,9 @@ func (c *Call) prefetch() {
 	if latches(c.Inv) || signs(c.Inv) && len(c.suspects()) > 0 {
 		c.askConfig(nil)
 		c.askConfig(c.suspects())
+	}
+	if c.Inv.Is("reset") && resetsHard(c.Inv) && !c.Ahead {
+		snapshot.Overwrite{}.Start(c.Git)
 	}
 }
 

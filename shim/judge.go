@@ -28,6 +28,9 @@ var guards = []guard{
 	{config.MissingHook, latches, missingHook, true},
 	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true},
 	{config.Plumbing, mayPlumb, plumbing, true},
+	{config.BranchSwitch, mayLeaveBranch, branchSwitch, false},
+	{config.ForcePush, pushes, forcePush, true},
+	{config.Discard, mayDiscard, discard, true},
 }
 
 // Guards reports whether any guard would look at a call.

@@ -29,6 +29,7 @@ func newApp() *cli.App {
 			latchCommand(),
 			pinCommand(),
 			unpinCommand(),
+			undoCommand(),
 			doctorCommand(),
 			setupCommand(),
 			hookCommand(),

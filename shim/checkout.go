@@ -1,0 +1,107 @@
+package shim
+
+import (
+	"cmp"
+	"strings"
+)
+
+// checkout is what a call of checkout or switch means. Only the repository can tell a branch
+// from a commit from a path.
+type checkout struct {
+	moves  bool // it sets HEAD, if only to where it is
+	branch string
+	create bool
+	start  string // as typed
+	commit string // empty for a branch without commits
+
+	source string   // for paths: the tree that they come from; empty for the index
+	paths  []string // non-nil if it checks out paths; empty for all of them
+}
+
+// readCheckout returns the zero value for a call that git will reject.
+func (c *Call) readCheckout() checkout {
+	inv := c.Inv
+	name, rest := inv.Operand(0), inv.Operands[min(1, len(inv.Operands)):]
+	if inv.Is("checkout") && (len(rest) > 0 || inv.Separator == 0 && name != "" || inv.On("patch", "pathspec-from-file")) {
+		if name != "" && inv.Separator != 0 {
+			if source := c.treeNamed(name); source != "" {
+				return checkout{source: source, paths: append([]string{}, rest...)}
+			} else if inv.Separator > 0 {
+				return checkout{}
+			}
+		}
+		return checkout{paths: append([]string{}, inv.Operands...)}
+	}
+	target := checkout{moves: true, start: name, commit: c.Repo().Head}
+	if name != "" {
+		target.commit = c.commitOrBase(name)
+	}
+	switch created := inv.Value("b", "B", "create", "force-create", "orphan"); {
+	case created != "":
+		if target.branch, target.create = created, true; inv.Is("switch") && inv.On("orphan") {
+			target.commit = ""
+		}
+	case inv.On("detach"):
+	case inv.On("track"):
+		_, target.branch, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(name, "refs/"), "remotes/"), "/")
+		target.create = true
+	case name == "" || name == "HEAD" || name == "@":
+		target.branch = c.Repo().Branch
+	case target.commit == "":
+		return c.guess(name)
+	default:
+		if target.branch = c.branchNamed(name); target.branch != "" {
+			target.commit = c.commitNamed("refs/heads/" + target.branch)
+		} else if inv.Is("switch") {
+			return checkout{}
+		}
+	}
+	if name != "" && target.commit == "" {
+		return checkout{}
+	}
+	return target
+}
+
+// guess is git's: a name that is no commit is the one remote branch called so, or else a path.
+func (c *Call) guess(name string) checkout {
+	if !c.Inv.Off("guess") && !strings.ContainsAny(name, "*?[") {
+		remotes := strings.Fields(c.ask("for-each-ref", "--format=%(objectname)", "refs/remotes/*/"+name))
+		if len(remotes) > 0 {
+			return checkout{moves: true, branch: name, start: name, commit: remotes[0]}
+		}
+	}
+	if c.Inv.Is("checkout") && c.Inv.Separator < 0 {
+		return checkout{paths: []string{name}}
+	}
+	return checkout{}
+}
+
+// branchNamed returns the local branch that a name, such as "-" or "@{-2}", stands for.
+func (c *Call) branchNamed(name string) string {
+	if name == "-" {
+		name = "@{-1}"
+	}
+	if strings.Contains(name, "@{") {
+		name, _ = strings.CutPrefix(strings.TrimSpace(c.answer(c.Git.Ask("rev-parse", "--symbolic-full-name", name), 128)), "refs/heads/")
+	}
+	if c.answer(c.Git.Ask("show-ref", "--verify", "refs/heads/"+name), 1, 128) == "" {
+		return ""
+	}
+	return name
+}
+
+// commitOrBase also reads A...B, which to checkout is their merge base.
+func (c *Call) commitOrBase(name string) string {
+	if a, b, both := strings.Cut(name, "..."); both {
+		return strings.TrimSpace(c.answer(c.Git.Ask("merge-base", "--end-of-options", cmp.Or(a, "HEAD"), cmp.Or(b, "HEAD")), 1, 128))
+	}
+	return c.commitNamed(name)
+}
+
+// treeNamed returns the commit or tree that a name stands for, or "".
+func (c *Call) treeNamed(name string) string {
+	if commit := c.commitOrBase(name); commit != "" {
+		return commit
+	}
+	return c.peel(name, "tree")
+}

@@ -1,0 +1,226 @@
+package shim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gitlatch/argv"
+	"gitlatch/internal/realgit"
+	"gitlatch/internal/text"
+)
+
+func pushes(inv *argv.Invocation) bool { return inv.Is("push") && !inv.On("dry-run") }
+
+// rewind is a remote ref that a push would force or delete.
+type rewind struct {
+	url         string
+	source, ref string
+	old, new    string // new is empty for a deletion
+}
+
+// forcePush finds a push that would drop remote commits which this clone's branch never held.
+func forcePush(c *Call) []Finding {
+	if !c.forces() {
+		return nil
+	}
+	rewinds, failure := c.rehearsePush()
+	if failure != nil && !c.Ahead {
+		return []Finding{{What: "git could not rehearse this push: " + failure.Error(), failure: failure}}
+	}
+	var findings []Finding
+	for _, r := range rewinds {
+		branch, isBranch := strings.CutPrefix(r.ref, "refs/heads/")
+		protected := isBranch && slices.ContainsFunc(c.Policy.Branches.Protected, func(glob string) bool { return doublestar.MatchUnvalidated(glob, branch) })
+		if len(findings) == 5 { // enough to read, and each may cost a fetch
+			break
+		}
+		f := Finding{What: "this push would rewind or delete " + branch + ", which is protected", Why: "Others build on that branch, so it only moves forward."}
+		if !protected {
+			subjects, dropped := c.dropped(r)
+			if !dropped {
+				continue
+			}
+			f = Finding{
+				What:    "this push would drop commits from " + r.ref + " that this clone's branch never held",
+				Details: subjects,
+				Why:     "They are someone else's work, and the remote may have the only copy.",
+			}
+		}
+		f.Do = "Leave that ref as it is, and push only your own branch, by name. If it has to go, stop and tell the user."
+		if isBranch && r.new != "" && c.sourceBranch(r) == c.Repo().Branch {
+			remote := c.pushRemote()
+			f.Do = "Put your work on top of what is there, then push without force:"
+			f.Steps = []string{c.gitHere("fetch", remote, branch), c.gitHere("rebase", "FETCH_HEAD"), c.gitHere("push", remote, "HEAD:"+branch)}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// forces reports whether the command line or the config lets a push do more than move forward.
+func (c *Call) forces() bool {
+	forcing := func(refspec string) bool {
+		return strings.HasPrefix(refspec, "+") || len(refspec) > 1 && refspec[0] == ':'
+	}
+	if c.Inv.On("force", "force-with-lease", "mirror", "prune", "delete") || slices.ContainsFunc(c.Inv.Operands, forcing) {
+		return true
+	}
+	config, prefix := c.Config(), "remote."+c.pushRemote()
+	return config.Bool(prefix+".mirror", false) ||
+		slices.ContainsFunc(config, func(e realgit.Entry) bool { return e.Key == prefix+".push" && forcing(e.Value) })
+}
+
+func (c *Call) pushRemote() string {
+	config, prefix := c.Config(), "branch."+c.Repo().Branch
+	return cmp.Or(c.Inv.Operand(0), c.Inv.Value("repo"), config.Get(prefix+".pushremote"), config.Get("remote.pushdefault"), config.Get(prefix+".remote"), "origin")
+}
+
+// remoteGit is git for talking to the remote. Ahead of the call, nobody could answer a prompt.
+func (c *Call) remoteGit() realgit.Git {
+	git := c.Git.With("-c", "core.abbrev=no")
+	if c.Ahead {
+		git.Env = git.Env.Set("GIT_TERMINAL_PROMPT", "0").Set("SSH_ASKPASS_REQUIRE", "force")
+	}
+	return git
+}
+
+// rehearsePush asks a dry run what the push would do. If that fails outright, so would the push.
+func (c *Call) rehearsePush() ([]rewind, *realgit.Error) {
+	rehearsal := c.Inv.WithOptions("--dry-run", "--porcelain", "--no-verify", "--no-quiet", "--no-signed", "--no-recurse-submodules", "--no-atomic")
+	out, err := c.remoteGit().Ask(append([]string{"push"}, rehearsal.Rest()...)...).Output()
+	failure, exited := errors.AsType[*realgit.Error](err)
+	if exited && failure.Code > 0 && !strings.Contains(out, "\t") {
+		return nil, failure
+	} else if !exited || failure.Code < 0 {
+		c.fail(err)
+	}
+	var rewinds []rewind
+	url := ""
+	for _, line := range realgit.Split(out, "\n") {
+		fields := strings.Split(line, "\t")
+		if shown, ok := strings.CutPrefix(line, "To "); ok {
+			url = c.pushURL(shown)
+		} else if len(fields) == 3 && (fields[0] == "+" || fields[0] == "-") {
+			at := strings.LastIndexByte(fields[1], ':')
+			r := rewind{url: url, source: fields[1][:max(at, 0)], ref: fields[1][at+1:]}
+			if fields[0] == "+" {
+				r.old, r.new, _ = strings.Cut(strings.TrimSuffix(fields[2], " (forced update)"), "...")
+			} else {
+				r.old = c.remoteRefs(url)[r.ref]
+			}
+			if r.old != "" {
+				rewinds = append(rewinds, r)
+			}
+		}
+	}
+	return rewinds, nil
+}
+
+// pushURL returns the URL that git shows without its credentials.
+func (c *Call) pushURL(shown string) string {
+	urls := realgit.Split(c.answer(c.Git.Ask("remote", "get-url", "--push", "--all", "--", c.pushRemote()), 2, 128), "\n")
+	_, place, _ := strings.Cut(shown, "://")
+	for _, url := range append(urls, c.pushRemote()) {
+		if strings.HasSuffix(url, cmp.Or(place, shown)) {
+			return url
+		}
+	}
+	return shown
+}
+
+func (c *Call) remoteRefs(url string) map[string]string {
+	if c.remotes[url] == nil {
+		refs := map[string]string{}
+		for _, line := range realgit.Split(c.answer(c.remoteGit().Ask("ls-remote", "--refs", "--", url)), "\n") {
+			object, name, _ := strings.Cut(line, "\t")
+			refs[name] = object
+		}
+		if c.remotes == nil {
+			c.remotes = map[string]map[string]string{}
+		}
+		c.remotes[url] = refs
+	}
+	return c.remotes[url]
+}
+
+func (c *Call) sourceBranch(r rewind) string {
+	name, _, _ := strings.Cut(strings.ReplaceAll(r.source, "^", "~"), "~")
+	if name == "HEAD" || name == "@" {
+		return c.Repo().Branch
+	}
+	return strings.TrimPrefix(name, "refs/heads/")
+}
+
+// held returns the commits whose history this clone may drop from a remote ref: whatever its
+// branch has been at, and whatever it pushed there itself.
+func (c *Call) held(r rewind) []string {
+	commits := []string{r.new}
+	reflog := func(ref, subject string) {
+		if subject == "" { // a clone may keep no reflog
+			commits = append(commits, c.commitNamed(ref))
+		}
+		for _, line := range realgit.Split(c.answer(c.Git.Ask("reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"), 128), "\n") {
+			if commit, said, _ := strings.Cut(line, " "); strings.HasPrefix(said, subject) {
+				commits = append(commits, commit)
+			}
+		}
+	}
+	branch, isBranch := strings.CutPrefix(r.ref, "refs/heads/")
+	reflog(r.ref, "")
+	if source := c.sourceBranch(r); source != "" {
+		reflog("refs/heads/"+source, "")
+	} else if r.new != "" || !isBranch {
+		reflog("HEAD", "commit")
+	}
+	if isBranch {
+		reflog("refs/remotes/"+c.pushRemote()+"/"+branch, "update by push")
+	} else { // tags have no reflog
+		commits = append(commits, strings.Fields(c.ask("for-each-ref", "--format=%(objectname)", "refs/heads"))...)
+	}
+	if r.new == "" || !isBranch { // a name that goes drops nothing while a branch that stays has the commits
+		rewinds, _ := c.rehearsePush()
+		for name, object := range c.remoteRefs(r.url) {
+			if strings.HasPrefix(name, "refs/heads/") && !slices.ContainsFunc(rewinds, func(other rewind) bool { return other.ref == name }) {
+				commits = append(commits, object)
+			}
+		}
+	}
+	return slices.DeleteFunc(commits, func(commit string) bool { return commit == "" })
+}
+
+// dropped returns the first few of the commits that a rewind takes from others.
+func (c *Call) dropped(r rewind) (subjects []string, found bool) {
+	git := c.Git
+	if !c.holds("cat-file", "-e", r.old) {
+		// They are fetched into a scratch folder, so that judging changes nothing.
+		scratch, err := os.MkdirTemp("", "gitlatch-")
+		if err != nil {
+			return nil, true
+		}
+		defer os.RemoveAll(scratch)
+		git = c.remoteGit()
+		git.Env = git.Env.Set("GIT_OBJECT_DIRECTORY", scratch).Set("GIT_ALTERNATE_OBJECT_DIRECTORIES", c.Repo().CommonDir+"/objects")
+		if _, err := git.Output("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
+			"--no-write-commit-graph", "--refmap=", "--", r.url, r.ref); err != nil {
+			return []string{fmt.Sprintf("%.12s, which this clone has not fetched", r.old)}, true
+		}
+	}
+	revs := strings.Join(append([]string{r.old}, c.held(r)...), "\n^") + "\n"
+	out := c.answer(git.Feed(strings.NewReader(revs), "log", "--ignore-missing", "--stdin", "--no-show-signature", "--no-color", "--format=%h %<(72,trunc)%s%x00%an", "--abbrev=10"))
+	const shown = 5
+	lines := realgit.Split(out, "\n")
+	for _, line := range lines[:min(len(lines), shown)] {
+		subject, author, _ := strings.Cut(line, "\x00")
+		subjects = append(subjects, strings.TrimSpace(subject)+" ("+author+")")
+	}
+	if len(lines) > shown {
+		subjects = append(subjects, "and "+text.Count(len(lines)-shown, "more commit"))
+	}
+	return subjects, len(lines) > 0
+}
