@@ -37,9 +37,12 @@ func (inv *Invocation) Builtin() bool { return isBuiltin(inv.Command) }
 // Deprecated reports whether the subcommand is a builtin that an alias replaces from git 2.51.1 on.
 func (inv *Invocation) Deprecated() bool { return has(deprecatedBuiltins, inv.Command) }
 
+// AlwaysReadOnly reports whether no call of the subcommand changes a repository.
+func (inv *Invocation) AlwaysReadOnly() bool { return has(readOnlyBuiltins, inv.Command) }
+
 // ReadOnly reports whether the call certainly changes nothing in a repository.
 func (inv *Invocation) ReadOnly() bool {
-	if inv.Command == "" || has(readOnlyBuiltins, inv.Command) {
+	if inv.Command == "" || inv.AlwaysReadOnly() {
 		return true
 	}
 	first, bare := inv.Operand(0), len(inv.Operands) == 0

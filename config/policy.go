@@ -113,10 +113,7 @@ func (p *Policy) Mode(guard string) Mode {
 // ForRepo returns the installed policy p as it holds in the repository at path: with each
 // matching [[repo]] section in turn, and then whatever is stricter in the repository's files.
 func (p *Policy) ForRepo(path string, files ...*Policy) *Policy {
-	out := *p
-	out.modes, out.sources = map[string]Mode{}, map[string]string{}
-	maps.Copy(out.modes, p.modes)
-	maps.Copy(out.sources, p.sources)
+	out := p.clone()
 	for _, section := range p.repos {
 		if !doublestar.MatchUnvalidated(section.path, path) {
 			continue
@@ -129,6 +126,21 @@ func (p *Policy) ForRepo(path string, files ...*Policy) *Policy {
 	for _, file := range files {
 		out.tighten(file)
 	}
+	return out
+}
+
+// With returns p tightened by one more copy of a repository's file.
+func (p *Policy) With(file *Policy) *Policy {
+	out := p.clone()
+	out.tighten(file)
+	return out
+}
+
+func (p *Policy) clone() *Policy {
+	out := *p
+	out.modes, out.sources = map[string]Mode{}, map[string]string{}
+	maps.Copy(out.modes, p.modes)
+	maps.Copy(out.sources, p.sources)
 	return &out
 }
 
@@ -161,6 +173,37 @@ func union[T any](have, more []T, content func(T) any) []T {
 		}
 	}
 	return all
+}
+
+// Loosened names what a repository's file asks for before a change and not after, where it may be nil.
+// Any change to what a rule matches counts, since a pattern's reach cannot be compared.
+func Loosened(before, after *Policy) []string {
+	after = cmp.Or(after, Default())
+	var lost []string
+	for _, guard := range Guards {
+		if mode, set := before.modes[guard.ID]; set && after.Mode(guard.ID) > mode {
+			lost = append(lost, "guards."+guard.ID)
+		}
+	}
+	if before.Branches.PinMainCheckouts && !after.Branches.PinMainCheckouts ||
+		slices.ContainsFunc(before.Branches.Protected, func(glob string) bool { return !slices.Contains(after.Branches.Protected, glob) }) {
+		lost = append(lost, "branches")
+	}
+	for _, was := range before.Rules {
+		if !slices.ContainsFunc(after.Rules, func(is Rule) bool {
+			return is.Mode <= was.Mode && is.Pattern == was.Pattern && slices.Equal(is.Paths, was.Paths) && slices.Equal(is.Exclude, was.Exclude)
+		}) {
+			lost = append(lost, "rule "+was.ID)
+		}
+	}
+	for _, was := range before.Commands {
+		if !slices.ContainsFunc(after.Commands, func(is CommandRule) bool {
+			return is.Mode <= was.Mode && is.Subcommand == was.Subcommand && slices.Equal(is.Flags, was.Flags)
+		}) {
+			lost = append(lost, "rule "+was.ID)
+		}
+	}
+	return lost
 }
 
 // Setting is one value in force, written as TOML, and the file that set it.

@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,15 +13,24 @@ func commandRules(c *Call) []Finding {
 	var findings []Finding
 	for _, rule := range c.Policy.Commands {
 		if flag, banned := c.Breaks(rule); banned {
-			findings = append(findings, Finding{
-				Rule: rule.ID, Mode: rule.Mode, fixed: true,
-				What: strings.TrimSpace("git "+rule.Subcommand+" "+flag) + " is not allowed here",
-				Why:  "The policy says why: " + rule.Why,
-				Do:   "The policy says what to do instead: " + rule.Instead,
-			})
+			findings = append(findings, Advising(rule.Advice, strings.TrimSpace("git "+rule.Subcommand+" "+flag)+" is not allowed here"))
 		}
 	}
 	return findings
+}
+
+// Advising returns a rule's finding. It marks the rule's words as the policy's, not gitlatch's.
+func Advising(rule config.Advice, what string) Finding {
+	return Finding{
+		Rule: rule.ID, Mode: rule.Mode, fixed: true, What: what,
+		Why: "Why, in this repository's words: " + OneLine(rule.Why),
+		Do:  "Instead, in its words: " + OneLine(rule.Instead),
+	}
+}
+
+// OneLine unwraps a rule's text, and cuts it to a length that can be read.
+func OneLine(s string) string {
+	return fmt.Sprintf("%.1000s", strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || r == '\n' }), " "))
 }
 
 // Breaks reports whether a command rule bans the call, and for which of its flags.

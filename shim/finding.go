@@ -168,7 +168,11 @@ func Prompt(findings []Finding, event string) string {
 		}
 	}
 	for _, f := range findings {
-		write("gitlatch: refused: ", f.What)
+		if f.Mode == config.Observe {
+			write("gitlatch: observed: ", f.What)
+		} else {
+			write("gitlatch: refused: ", f.What)
+		}
 		write("    ", f.Details...)
 		write("  ", f.Why, f.Do)
 		write("      ", f.Steps...)

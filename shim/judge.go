@@ -89,7 +89,7 @@ func (c *Call) inspect() []Finding {
 			"Stop and tell the user: that file must be mended. `gitlatch policy` checks it.")}
 	}
 	c.prefetch()
-	findings := append(c.LoadPolicy(), commandRules(c)...)
+	findings := append(c.policyFindings(), commandRules(c)...)
 	if c.err != nil && !Guards(c.Inv) {
 		c.warn("this repository's command rules were not checked: " + c.err.Error())
 	}

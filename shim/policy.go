@@ -1,66 +1,84 @@
 package shim
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"gitlatch/config"
-	"gitlatch/internal/realgit"
 )
 
-// LoadPolicy sets c.Policy to what holds in the call's repository. Where one copy of its file
-// cannot be read the other serves, so that a repair can be committed. With neither, commits
-// and pushes wait for the repair, and all else can go on to make it.
-func (c *Call) LoadPolicy() []Finding {
+// LoadPolicy sets c.Policy to what holds in the call's repository: the stricter of the work
+// tree's file and HEAD's. Where one cannot be read the other serves, so that a repair can be
+// committed. It returns what is wrong, unless the work tree holds that repair.
+func (c *Call) LoadPolicy() error {
 	repo := c.Repo()
 	if repo == nil {
 		return nil
 	}
+	var work, head *config.Policy
 	var workErr, headErr error
 	if repo.WorkTree != "" {
-		workErr = c.addPolicy(config.LoadRepo(repo.WorkTree))
+		work, workErr = c.validated(config.LoadRepo(repo.WorkTree))
 	}
-	if repo.HeadFile != "" {
-		headErr = c.addPolicy(c.headPolicy(repo.HeadFile))
+	head, headErr = c.PolicyAt("HEAD")
+	c.RepoPolicies = nil
+	for _, file := range []*config.Policy{work, head} {
+		if file != nil {
+			c.RepoPolicies = append(c.RepoPolicies, file)
+		}
 	}
 	c.Policy = c.shim.Policy.ForRepo(repo.Home(), c.RepoPolicies...)
-	switch cause := errors.Join(workErr, headErr); {
-	case cause == nil, workErr == nil && len(c.RepoPolicies) > 0:
-	case workErr != nil && headErr != nil && commitsOrPushes(c.Inv):
-		return []Finding{trouble("policy", "this repository's "+config.RepoFile+" cannot be read", workErr,
+	c.mayLoosen = head != nil && len(config.Loosened(head, work)) > 0
+	if work != nil {
+		return nil
+	}
+	if workErr != nil && headErr != nil {
+		return errors.Join(workErr, ErrNoCopy)
+	}
+	return cmp.Or(workErr, headErr)
+}
+
+// ErrNoCopy comes with LoadPolicy's error when neither copy of the file can be read.
+var ErrNoCopy = errors.New("HEAD's copy cannot be read either")
+
+// policyFindings holds up only commits and pushes, so that all else can go on to make the repair.
+func (c *Call) policyFindings() []Finding {
+	switch err := c.LoadPolicy(); {
+	case errors.Is(err, ErrNoCopy) && commitsOrPushes(c.Inv):
+		return []Finding{trouble("policy", "this repository's "+config.RepoFile+" cannot be read", err,
 			"Mend that file in the work tree, then run the command again. `gitlatch policy` checks it.")}
-	case Guards(c.Inv):
-		first, _, _ := strings.Cut(cause.Error(), "\n")
+	case err != nil && Guards(c.Inv):
+		first, _, _ := strings.Cut(err.Error(), "\n")
 		c.warn("a copy of this repository's policy is not in force: " + first)
 	}
 	return nil
 }
 
-func (c *Call) addPolicy(file *config.Policy, err error) error {
-	if file != nil && c.shim.Validate != nil {
-		err = c.shim.Validate(file)
+// PolicyAt returns the repository's policy in a commit, or nil if it has none.
+func (c *Call) PolicyAt(commit string) (file *config.Policy, err error) {
+	blob := c.Repo().HeadFile
+	if commit != "HEAD" && commit != c.Repo().Head {
+		blob, err = c.Git.Resolve(commit + ":" + config.RepoFile)
 	}
-	if file != nil && err == nil {
-		c.RepoPolicies = append(c.RepoPolicies, file)
+	if file = c.shim.policies[blob]; blob == "" || file != nil {
+		return file, err
 	}
-	return err
-}
-
-// headPolicy reads a blob once, however many calls a shell line holds.
-func (c *Call) headPolicy(blob string) (*config.Policy, error) {
-	if file := c.shim.headPolicies[blob]; file != nil {
-		return file, nil
-	}
-	file, err := PolicyAt(c.Git, blob, "HEAD")
-	c.shim.headPolicies[blob] = file
-	return file, err
-}
-
-// PolicyAt reads a repository's policy from a blob. Errors name it as the file in rev.
-func PolicyAt(git realgit.Git, blob, rev string) (*config.Policy, error) {
-	data, err := git.Blob(blob, config.MaxSize+1)
+	data, err := c.Git.Blob(blob, config.MaxSize+1)
 	if err != nil {
 		return nil, err
 	}
-	return config.ParseRepo(rev+":"+config.RepoFile, data)
+	file, err = c.validated(config.ParseRepo(commit[:min(len(commit), 12)]+":"+config.RepoFile, data))
+	c.shim.policies[blob] = file
+	return file, err
+}
+
+func (c *Call) validated(file *config.Policy, err error) (*config.Policy, error) {
+	if file != nil && c.shim.Validate != nil {
+		err = c.shim.Validate(file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
 }

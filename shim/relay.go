@@ -19,11 +19,11 @@ import (
 // Only a hook sees exactly what git commits or pushes. Where there are commit rules, git gets a
 // hooks folder of links to the shim. Each has `gitlatch rules-hook` check what there is to
 // check, which keeps the rule engine out of this binary, and then runs the repository's hook.
-const relayVariable = "GITLATCH_RELAY" // the event, the call's digest, git's folder and the real hooks, a line each
+const relayVariable = "GITLATCH_RELAY" // the arguments of rules-hook, git's folder and the real hooks, a line each
 
 // wantsRules reports whether commit rules apply to the call.
 func (c *Call) wantsRules() bool {
-	return len(c.Policy.Rules) > 0 && c.repo != nil && !c.byRebase &&
+	return (len(c.Policy.Rules) > 0 || c.mayLoosen && c.Inv.Is("commit")) && c.repo != nil && !c.byRebase &&
 		(commitsOrPushes(c.Inv) || c.Inv.Is("merge", "cherry-pick", "revert") && c.Inv.On("continue"))
 }
 
@@ -40,7 +40,10 @@ func (d *Decision) withRules(inv *argv.Invocation, event string) *argv.Invocatio
 	}
 	suspects := c.suspects()
 	v := c.viewWithout(minus(suspects, minus(suspects, taken)))
-	state := strings.Join([]string{event, c.Digest(), v.place.Dir, v.place.Folder(v.config).Path}, "\n")
+	if inv.On("amend") {
+		event += " amend"
+	}
+	state := strings.Join([]string{c.Digest() + " " + event, v.place.Dir, v.place.Folder(v.config).Path}, "\n")
 	return inv.WithGlobals("-c", "core.hooksPath="+c.shim.Install.HooksDir).WithEnv(inv.Env.Set(relayVariable, state))
 }
 
@@ -59,9 +62,9 @@ func (s *Shim) withoutRelay(env argv.Env) argv.Env {
 // relayHook is the shim, started by git as one of the hooks in the stand-in folder.
 func (s *Shim) relayHook(request Request) int {
 	event, env := filepath.Base(request.Args[0]), s.withoutRelay(request.Env)
-	state := append(strings.SplitN(request.Env.Get(relayVariable), "\n", 4), "", "", "")
-	folder := state[3]
-	if !files.Same(state[2], request.Dir) { // a submodule's push inherits the setting
+	state := append(strings.SplitN(request.Env.Get(relayVariable), "\n", 3), "", "")
+	folder := state[2]
+	if !files.Same(state[1], request.Dir) { // a submodule's push inherits the setting
 		c := s.Open(Request{Args: []string{"git", "push"}, Env: env, Dir: request.Dir})
 		if c.Repo() != nil {
 			folder = c.viewWithout(nil).place.Folder(c.Config()).Path
@@ -86,7 +89,7 @@ func (s *Shim) relayHook(request Request) int {
 	}
 	feed := func(args []string) (int, error) { return runWithInput(args, env, input) }
 	if event == hooks.PrePush || bytes.Contains(input, []byte(" refs/heads/")) || bytes.Contains(input, []byte(" HEAD\n")) {
-		if status := orShell([]string{s.Install.CLI, "rules-hook", event, state[0], state[1]}, feed); status != 0 {
+		if status := orShell(append([]string{s.Install.CLI, "rules-hook", event}, strings.Fields(state[0])...), feed); status != 0 {
 			return status
 		}
 	}

@@ -31,8 +31,8 @@ type Shim struct {
 	// Validate, if set, finds faults in a repository's policy that loading does not look for.
 	Validate func(*config.Policy) error
 
-	answers      realgit.Answers
-	headPolicies map[string]*config.Policy // by blob
+	answers  realgit.Answers
+	policies map[string]*config.Policy // by blob
 }
 
 // Request is a call of git as it arrives.
@@ -53,7 +53,7 @@ func Load() (*Shim, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shim{Install: install, headPolicies: map[string]*config.Policy{}}
+	s := &Shim{Install: install, policies: map[string]*config.Policy{}}
 	if s.Policy, s.Broken = config.LoadInstalled(install.Policy); s.Broken != nil {
 		s.Policy = config.Default()
 	}

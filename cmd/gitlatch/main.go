@@ -26,6 +26,9 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			runCommand(),
 			explainCommand(),
+			policyCommand(),
+			checkCommand(),
+			rulesHookCommand(),
 			latchCommand(),
 			pinCommand(),
 			unpinCommand(),

@@ -58,7 +58,7 @@ func unpin() error {
 		return err
 	}
 	repo := call.Repo()
-	call.LoadPolicy()
+	_ = call.LoadPolicy() // only for the warning
 	if call.Policy.Branches.PinMainCheckouts && repo.GitDir == repo.CommonDir {
 		warn("the policy's branches.pin_main_checkouts holds this checkout whatever unpin does")
 	}

@@ -65,7 +65,7 @@ func (j *judge) decideTamper() string {
 	policy := j.shim.Policy
 	var waiting *grant.Grant
 	if here := j.repoAt(j.Dir); here != nil {
-		here.LoadPolicy()
+		_ = here.LoadPolicy() // what can be read holds, and the shim reports the rest
 		repo := here.Repo()
 		policy, j.record.Repo, j.record.Branch = here.Policy, repo.Root(), repo.Branch
 		if j.denial == "" {
