@@ -1,5 +1,112 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
-func logCommand() *cli.Command { return &cli.Command{Name: "log", Hidden: true} }
+	"github.com/urfave/cli/v2"
+
+	"gitlatch/internal/audit"
+	"gitlatch/internal/files"
+	"gitlatch/internal/logread"
+	"gitlatch/internal/logview"
+)
+
+func logCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "log",
+		Usage:     "list the calls on record, or show one in full",
+		ArgsUsage: "[EVENT] [FILE|FOLDER...]",
+		Description: "With EVENT, shows that record and the calls around it in its agent's run.\n" + sourcesHelp +
+			"\n\nExample:\n   gitlatch log --since 2h --verdict refuse",
+		Flags: append(selectionFlags(),
+			&cli.StringSliceFlag{Name: "verdict", Usage: "only this `VERDICT`: " + strings.Join(verdicts, ", ")},
+			&cli.StringSliceFlag{Name: "rule", Usage: "only calls that the guard or rule `ID` had something to say about"},
+			&cli.BoolFlag{Name: "all", Usage: "add the read-only calls that passed, and doctor's trials"},
+			&cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "keep printing calls as they are logged"},
+			&cli.BoolFlag{Name: "json", Usage: "print the records as JSON Lines"}),
+		HideHelpCommand: true,
+		Action:          showLog,
+	}
+}
+
+var verdicts = []string{audit.Refuse, audit.Strip, audit.Snapshot, audit.Observe, audit.Granted, audit.Pass}
+
+func showLog(c *cli.Context) error {
+	paths, event := c.Args().Slice(), ""
+	if first := c.Args().First(); first != "" && !strings.ContainsAny(first, "./-") && !files.Exists(first) {
+		paths, event = paths[1:], first
+	}
+	s, err := selectRecords(c, paths)
+	if err != nil {
+		return err
+	}
+	s.filter.Verdicts, s.filter.Rules = c.StringSlice("verdict"), c.StringSlice("rule")
+	for _, verdict := range s.filter.Verdicts {
+		if !slices.Contains(verdicts, verdict) {
+			return fmt.Errorf("%q is no verdict: choose from %s", verdict, strings.Join(verdicts, ", "))
+		}
+	}
+	out := bufio.NewWriter(os.Stdout)
+	table := logview.NewTable(out, logview.StyleOf(os.Stdout), c.Bool("json"))
+	switch {
+	case event != "" && c.Bool("follow"):
+		return errors.New("give an event or --follow, not both")
+	case event != "":
+		err = showEvent(s, table, event, c.Bool("all"))
+	default:
+		err = listRecords(s, table, c.Bool("all"), c.Bool("follow"))
+	}
+	return errors.Join(err, out.Flush())
+}
+
+func listRecords(s *selection, table *logview.Table, all, follow bool) error {
+	// A record comes by twice if it moves from a spool into the log meanwhile.
+	shown := map[string]bool{}
+	trials := slices.Contains(s.filter.Agents, audit.Doctor)
+	for s.reader.Growing = follow; ; time.Sleep(250 * time.Millisecond) {
+		err := s.read(func(r *audit.Record, line []byte) {
+			if (all || !r.Routine() && (r.Agent != audit.Doctor || trials)) && s.filter.Match(r) && !shown[r.ID] {
+				if table.Add(r, line); follow {
+					shown[strings.Clone(r.ID)] = true
+				}
+			}
+		})
+		if err == nil && !follow && table.Empty() && !table.JSON {
+			fmt.Fprintln(os.Stderr, "gitlatch: no calls to show")
+		}
+		if err = errors.Join(err, table.Flush()); err != nil || !follow {
+			return err
+		}
+	}
+}
+
+func showEvent(s *selection, table *logview.Table, id string, all bool) error {
+	if slices.Contains(s.reader.Paths, "-") {
+		return errors.New("showing an event reads the log twice: name a file, not standard input")
+	}
+	event, line, err := s.reader.Find(id)
+	if s.finish(); err != nil {
+		return err
+	}
+	if event == nil {
+		return cli.Exit(fmt.Sprintf("no event, file or folder %q", id), 1)
+	}
+	if table.JSON {
+		table.Add(event, line)
+		return table.Flush()
+	}
+	s.reader.Since, s.reader.Until = event.Time.AddDate(0, 0, -1), event.Time.AddDate(0, 0, 1)
+	around := logview.Around{Event: event}
+	err = s.read(func(r *audit.Record, line []byte) {
+		if r.ID == id || r.Parent == id || r.ID == event.Parent || (all || !r.Routine()) && logread.SameRun(event, r) {
+			around.Add(r, line)
+		}
+	})
+	return errors.Join(err, around.Print(table))
+}

@@ -42,6 +42,9 @@ const (
 	Granted  = "granted"
 )
 
+// Doctor is the agent of doctor's live trials.
+const Doctor = "doctor"
+
 // Record is one event. docs/log.md describes the fields.
 type Record struct {
 	V        int       `json:"v"`
@@ -68,16 +71,28 @@ type Record struct {
 	PPID     int       `json:"ppid"`
 	UID      int       `json:"uid"`
 	User     string    `json:"user,omitempty"`
+	Host     string    `json:"host,omitempty"`
 	Agent    string    `json:"agent,omitempty"`
 	Session  string    `json:"session,omitempty"`
 	Env      []string  `json:"env,omitempty"`
 	// Raw holds the bytes of each string that is not UTF-8, by its place: "cwd", "argv.2".
 	Raw       map[string][]byte `json:"raw,omitempty"`
 	Truncated bool              `json:"truncated,omitempty"`
+	// SyslogError says why the syslog daemon did not get its copy.
+	SyslogError string `json:"syslog_error,omitempty"`
 }
 
+// Fired reports whether the record's rules held something against the call.
+func (r *Record) Fired() bool {
+	return r.Verdict == Refuse || r.Verdict == Strip || r.Verdict == Snapshot || r.Verdict == Observe
+}
+
+// Routine reports whether the record is of a read-only call that passed.
+func (r *Record) Routine() bool { return r.ReadOnly && r.Verdict == Pass }
+
 // keptVariables are harmless, and explain where git looked and who called it.
-var keptVariables = []string{"AI_AGENT", "CI", "CODEX_TOOL_CALL_ID", "GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "SUDO_USER"}
+var keptVariables = []string{"AI_AGENT", "CI", "CODEX_TOOL_CALL_ID", "GIT_COMMITTER_DATE", "GIT_COMMON_DIR",
+	"GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "SUDO_USER"}
 
 // New returns a record of this process that passed.
 func New(source string, args []string, cwd string, getenv func(string) string) *Record {
@@ -89,6 +104,7 @@ func New(source string, args []string, cwd string, getenv func(string) string) *
 	if account, err := user.LookupId(strconv.Itoa(r.UID)); err == nil {
 		r.User = account.Username
 	}
+	r.Host, _ = os.Hostname()
 	for _, name := range keptVariables {
 		if value := getenv(name); value != "" {
 			r.Env = append(r.Env, name+"="+value)
@@ -108,9 +124,11 @@ func NewID() string {
 }
 
 // Line returns the record as it is stored: redacted, and cut to MaxRecord.
-func (r *Record) Line() []byte {
-	for limit := MaxRecord; ; limit /= 2 {
-		if line := r.encode(limit); len(line) <= MaxRecord {
+func (r *Record) Line() []byte { return r.lineWithin(MaxRecord) }
+
+func (r *Record) lineWithin(size int) []byte {
+	for limit := size; ; limit /= 2 {
+		if line := r.encode(limit); len(line) <= size || limit == 0 {
 			return line
 		}
 	}
@@ -146,9 +164,11 @@ func (r *Record) encode(limit int) []byte {
 	e.optional("reason", r.Reason)
 	e.event.Int("pid", r.PID).Int("ppid", r.PPID).Int("uid", r.UID)
 	e.optional("user", r.User)
+	e.optional("host", r.Host)
 	e.optional("agent", r.Agent)
 	e.optional("session", r.Session)
 	e.optionalList("env", r.Env)
+	e.optional("syslog_error", r.SyslogError)
 	if e.raw != nil {
 		e.event.Dict("raw", e.raw)
 	}

@@ -15,10 +15,13 @@ import (
 	"gitlatch/internal/files"
 )
 
+// SpoolPrefix and a user's id make the name of a spool.
+const SpoolPrefix = "gitlatch-spool-"
+
 // Spools returns the folders, best first, that take this user's records from a repository, or
 // failing that from cwd, when the log folder is read-only. They need not exist.
 func Spools(repo, cwd string) []string {
-	name := "gitlatch-spool-" + strconv.Itoa(os.Geteuid())
+	name := SpoolPrefix + strconv.Itoa(os.Geteuid())
 	var all []string
 	if gitDir := nearestGitDir(cmp.Or(repo, cwd)); gitDir != "" {
 		all = append(all, filepath.Join(gitDir, name))
@@ -49,15 +52,16 @@ func nearestGitDir(dir string) string {
 
 func makeSpool(dir string) error {
 	_ = os.Mkdir(dir, 0o700)
-	return checkSpool(dir)
+	return CheckSpool(dir, os.Geteuid())
 }
 
-func checkSpool(dir string) error {
+// CheckSpool fails unless dir is a folder that only one user can enter.
+func CheckSpool(dir string, uid int) error {
 	var info syscall.Stat_t
 	if err := syscall.Lstat(dir, &info); err != nil {
 		return err
 	}
-	if info.Mode&syscall.S_IFMT != syscall.S_IFDIR || int(info.Uid) != os.Geteuid() || info.Mode&0o077 != 0 {
+	if info.Mode&syscall.S_IFMT != syscall.S_IFDIR || int(info.Uid) != uid || info.Mode&0o077 != 0 {
 		return fmt.Errorf("%s is not a private folder", dir)
 	}
 	return nil
@@ -67,7 +71,7 @@ func checkSpool(dir string) error {
 func (l Log) Drain(spools []string) error {
 	var problems []error
 	for _, spool := range spools {
-		if checkSpool(spool) != nil {
+		if CheckSpool(spool, os.Geteuid()) != nil {
 			continue
 		}
 		entries, err := os.ReadDir(spool)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -23,6 +24,15 @@ type Log struct {
 // FileName returns the name of a user's file for a day, in UTC.
 func FileName(day time.Time, uid int) string {
 	return day.UTC().Format(time.DateOnly) + "." + strconv.Itoa(uid) + ".jsonl"
+}
+
+// ParseFileName reads a name that FileName made. Anything may follow it, such as ".gz".
+func ParseFileName(name string) (day time.Time, uid int, ok bool) {
+	name, _, isLog := strings.Cut(name, ".jsonl")
+	date, user, _ := strings.Cut(name, ".")
+	day, dayErr := time.Parse(time.DateOnly, date)
+	uid, uidErr := strconv.Atoi(user)
+	return day, uid, isLog && dayErr == nil && uidErr == nil
 }
 
 // Write appends a record to the log, or else to a spool. It fails only if nothing takes it.

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"gitlatch/internal/files"
+	"gitlatch/internal/logread"
+	"gitlatch/internal/text"
+	"gitlatch/shim"
+)
+
+const sourcesHelp = "Reads the local log and its spools, or the files, folders and .gz archives that are named."
+
+// selection is the records that log, stats and report were asked about.
+type selection struct {
+	shim   *shim.Shim
+	reader logread.Reader
+	filter logread.Filter
+
+	nextProgress      time.Time
+	progressShown     bool
+	damaged, problems int // how many have been warned of
+}
+
+func selectionFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "since", Usage: "only from `TIME` on: an age (90m, 2d, 1w), a date, or a date and time"},
+		&cli.StringFlag{Name: "until", Usage: "only before `TIME`"},
+		&cli.StringSliceFlag{Name: "repo", Usage: "only in and below `FOLDER`, or in repositories of that name"},
+		&cli.StringSliceFlag{Name: "agent", Usage: "only the agent `NAME`; \"none\" means people and scripts"},
+		&cli.StringSliceFlag{Name: "session", Usage: "only the agent session whose id begins with `ID`"},
+	}
+}
+
+// selectRecords works with a broken policy too: that is when the log is wanted.
+func selectRecords(c *cli.Context, paths []string) (*selection, error) {
+	install, err := shim.Load()
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if path != "-" && strings.HasPrefix(path, "-") && !files.Exists(path) {
+			return nil, fmt.Errorf("unexpected argument %q: options go first", path)
+		}
+	}
+	s := &selection{shim: install, filter: logread.Filter{Agents: c.StringSlice("agent"), Sessions: c.StringSlice("session")}}
+	for flag, bound := range map[string]*time.Time{"since": &s.filter.Since, "until": &s.filter.Until} {
+		if c.IsSet(flag) {
+			if *bound, err = logread.ParseTime(c.String(flag), time.Now()); err != nil {
+				return nil, fmt.Errorf("--%s: %w", flag, err)
+			}
+		}
+	}
+	if !s.filter.Until.IsZero() && !s.filter.Since.Before(s.filter.Until) {
+		return nil, fmt.Errorf("--since %s is not before --until %s", c.String("since"), c.String("until"))
+	}
+	here, _ := os.Getwd()
+	for _, repo := range c.StringSlice("repo") {
+		s.filter.Repos = append(s.filter.Repos, filepath.Clean(repo))
+		if real, err := filepath.EvalSymlinks(files.Resolve(here, repo)); err == nil {
+			s.filter.Repos = append(s.filter.Repos, real)
+		}
+	}
+	s.reader = logread.Reader{Paths: paths, Dir: install.Install.LogDir, Here: here, Since: s.filter.Since, Until: s.filter.Until}
+	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
+		s.reader.Progress = s.progress
+	}
+	return s, nil
+}
+
+func (s *selection) read(visit logread.Visit) error {
+	defer s.finish()
+	return s.reader.Read(visit)
+}
+
+// progress stays quiet during a short read.
+func (s *selection) progress(done, total int64) {
+	now := time.Now()
+	if s.nextProgress.IsZero() {
+		s.nextProgress = now.Add(500 * time.Millisecond)
+	} else if now.After(s.nextProgress) {
+		s.nextProgress, s.progressShown = now.Add(100*time.Millisecond), true
+		fmt.Fprintf(os.Stderr, "\rgitlatch: read %d of %d MB", done>>20, max(done, total)>>20)
+	}
+}
+
+// finish wipes the progress line, and tells of what could not be read.
+func (s *selection) finish() {
+	if s.progressShown {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	s.nextProgress, s.progressShown = time.Time{}, false
+	for _, problem := range s.reader.Problems[s.problems:] {
+		warn("not read in full: " + problem)
+	}
+	if s.reader.Damaged > s.damaged {
+		warn(fmt.Sprintf("skipped %s, the first in %s", text.Count(s.reader.Damaged, "damaged line"), s.reader.FirstDamaged))
+	}
+	s.damaged, s.problems = max(s.damaged, s.reader.Damaged), len(s.reader.Problems)
+}
