@@ -10,9 +10,6 @@ import (
 	"gitlatch/shim"
 )
 
-// Agent is the name under which trials are logged.
-const Agent = "doctor"
-
 // How a check came out. Only Fail makes an installation unhealthy.
 const (
 	OK   = "ok"

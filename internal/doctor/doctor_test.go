@@ -50,7 +50,7 @@ func TestTrialsIgnoreTheCallersPathConfigAndMarkers(t *testing.T) {
 	want(t, report, doctor.OK, "GIT_CONFIG_PARAMETERS", "stripped", b.Logged("strip", "skip-env").ID)
 	want(t, report, doctor.OK, "chmod -x on a hook", b.Logged("refuse", "missing-hook").ID)
 	for _, record := range b.Records() {
-		if record.Agent != doctor.Agent {
+		if record.Agent != "doctor" {
 			t.Errorf("a trial is logged as %q: %+v", record.Agent, record)
 		}
 	}

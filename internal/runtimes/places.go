@@ -1,0 +1,142 @@
+package runtimes
+
+import (
+	"cmp"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"gitlatch/argv"
+)
+
+// Scope says whose settings are meant.
+type Scope string
+
+// The scopes. A later one overrides an earlier one.
+const (
+	User    Scope = "user"
+	Project Scope = "project"
+	Managed Scope = "managed"
+)
+
+// Scopes lists them.
+var Scopes = []Scope{User, Project, Managed}
+
+// Place is where a runtime keeps the settings of one scope.
+type Place struct {
+	Folder       string // from the home folder or the project, or absolute
+	MacFolder    string // takes its place, below /Library/Application Support
+	Home         string // lies between the home folder and Folder
+	Variable     string // names the folder
+	HomeVariable string // names its parent
+	FileVariable string // names the first file
+
+	Files    []string // globs, each overriding those before it; setup writes to the first
+	Defaults []string // files that every scope overrides
+}
+
+// Site is a user at work in a project.
+type Site struct {
+	Env     argv.Env
+	Project string
+}
+
+func (r *Runtime) place(scope Scope) *Place {
+	switch scope {
+	case User:
+		return &r.User
+	case Project:
+		return &r.Project
+	}
+	return &r.Managed
+}
+
+// Folder returns the folder of a scope's settings, or "" if the site has none.
+func (r *Runtime) Folder(scope Scope, site Site) string {
+	place, parent := r.place(scope), site.Project
+	switch {
+	case scope == Managed && runtime.GOOS == "darwin" && place.MacFolder != "":
+		return "/Library/Application Support/" + place.MacFolder
+	case scope == Managed:
+		return place.Folder
+	case site.folderIn(place.Variable) != "":
+		return site.folderIn(place.Variable)
+	case scope == User:
+		if parent = site.folderIn("HOME"); parent != "" {
+			parent = filepath.Join(parent, place.Home)
+		}
+		parent = cmp.Or(site.folderIn(place.HomeVariable), parent)
+	}
+	if parent == "" {
+		return ""
+	}
+	return filepath.Join(parent, place.Folder)
+}
+
+func (s Site) folderIn(variable string) string {
+	if variable == "" || s.Env.Get(variable) == "" {
+		return ""
+	}
+	path, _ := filepath.Abs(s.Env.Get(variable))
+	return path
+}
+
+// Target returns the file in which setup registers the hook, or "" if the site has no such scope.
+func (r *Runtime) Target(scope Scope, site Site) string {
+	place, folder := r.place(scope), r.Folder(scope, site)
+	if folder == "" {
+		return ""
+	}
+	return cmp.Or(site.folderIn(place.FileVariable), folder+"/"+place.Files[0])
+}
+
+// Layer is a settings file, which need not exist.
+type Layer struct {
+	Path  string // may be a glob
+	Scope Scope
+}
+
+// Layers returns the runtime's settings files, each overriding those before it.
+func (r *Runtime) Layers(site Site) []Layer {
+	var layers []Layer
+	for _, name := range r.Managed.Defaults {
+		layers = append(layers, Layer{r.Folder(Managed, site) + "/" + name, Managed})
+	}
+	for _, scope := range Scopes {
+		if folder := r.Folder(scope, site); folder != "" {
+			layers = append(layers, Layer{r.Target(scope, site), scope})
+			for _, name := range r.place(scope).Files[1:] {
+				layers = append(layers, Layer{folder + "/" + name, scope})
+			}
+		}
+	}
+	return layers
+}
+
+// settingsFiles lists what registers or can silence the hook, without a look at the disk.
+// The agent may have left the project's top, so any folder above dir may be that.
+func settingsFiles(env argv.Env, dir string) []string {
+	var projects, paths []string
+	if project := env.Get("CLAUDE_PROJECT_DIR"); filepath.IsAbs(project) && project != dir {
+		projects = append(projects, project)
+	}
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		projects = append(projects, dir)
+	}
+	add := func(path string) {
+		if !strings.HasSuffix(path, "/*.json") {
+			paths = append(paths, path)
+		}
+	}
+	for i := range All {
+		for _, layer := range All[i].Layers(Site{Env: env}) {
+			add(layer.Path)
+		}
+		for _, project := range projects {
+			for _, name := range All[i].Project.Files {
+				add(project + "/" + All[i].Project.Folder + "/" + name)
+			}
+		}
+	}
+	return paths
+}
