@@ -62,7 +62,7 @@ func TestSchema_hasTheKeysThatTheLoaderReads(t *testing.T) {
 func TestSchema_hasTheModesAndDefaults(t *testing.T) {
 	schema := compiledSchema(t)
 	for _, guard := range Guards {
-		if got, want := fmt.Sprint(schemaAt(schema, "guards", guard.ID).Enum.Values), fmt.Sprint(guard.Modes); got != want {
+		if got, want := fmt.Sprint(schemaAt(schema, "guards", guard.ID).Enum.Values), fmt.Sprintf("%v", guard.Modes); got != want {
 			t.Errorf("%s: the schema has %s, want %s", guard.ID, got, want)
 		}
 	}
