@@ -43,8 +43,12 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := loadRules(s, call); err != nil {
+	// A check that finds nothing because it could read no rules must not pass.
+	s.Validate = rules.Validate
+	if err := call.LoadPolicy(); err != nil && len(call.RepoPolicies) == 0 {
 		return err
+	} else if err != nil {
+		warn("a copy of this repository's policy is not in force: " + err.Error())
 	}
 	if c.IsSet("history") {
 		if c.Args().Present() || c.Int("history") < 1 || format != "text" && format != "json" {
@@ -79,18 +83,6 @@ func check(c *cli.Context) error {
 		return err
 	}
 	return errReported
-}
-
-// loadRules loads the repository's policy. A copy with a bad pattern counts as unreadable.
-// If no other copy has rules, going on would check nothing, so that is an error.
-func loadRules(s *shim.Shim, call *shim.Call) error {
-	s.Validate = rules.Validate
-	err := call.LoadPolicy()
-	if err != nil && len(call.RepoPolicies) > 0 {
-		warn("a copy of this repository's policy is not in force: " + err.Error())
-		return nil
-	}
-	return err
 }
 
 // withRulesAt adds the rules of other commits. A base may be what the tip repairs.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -146,4 +147,16 @@ func checkPush(s *shim.Shim, call *shim.Call, record *audit.Record, input string
 		}
 	}
 	return nil, nil
+}
+
+// loadRules loads the repository's policy as the shim does, but a copy with a bad pattern
+// counts as unreadable too.
+func loadRules(s *shim.Shim, call *shim.Call) error {
+	s.Validate = rules.Validate
+	err := call.LoadPolicy()
+	if err != nil && !errors.Is(err, shim.ErrNoCopy) {
+		warn("a copy of this repository's policy is not in force: " + err.Error())
+		return nil
+	}
+	return err
 }
