@@ -172,18 +172,19 @@ func readCommandRule(t *table, ids map[string]bool) CommandRule {
 }
 
 // readChoice takes a value's name in any letter case.
-func readChoice[T string | Mode](t *table, key string, into *T, choices []T) bool {
+func readChoice[T any](t *table, key string, into *T, choices []T) bool {
 	var name string
 	if !read(t, key, &name) {
 		return false
 	}
+	var names []string
 	for _, choice := range choices {
-		if strings.EqualFold(name, fmt.Sprint(choice)) {
+		if names = append(names, fmt.Sprint(choice)); strings.EqualFold(name, fmt.Sprint(choice)) {
 			*into = choice
 			return true
 		}
 	}
-	t.fail(key, "%s is %q, want one of %q", key, name, choices)
+	t.fail(key, "%s is %q, want one of %q", key, name, names)
 	return false
 }
 

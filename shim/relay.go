@@ -43,6 +43,10 @@ func (d *Decision) withRules(inv *argv.Invocation, event string) *argv.Invocatio
 	if inv.On("amend") {
 		event += " amend"
 	}
+	// A --no-verify that is let through skips the repository's pre-push, but not the rules.
+	if inv.Is("push") && inv.Off("verify") {
+		inv, event = inv.Without(inv.Negations("verify")...), event+" unverified"
+	}
 	state := strings.Join([]string{c.Digest() + " " + event, v.place.Dir, v.place.Folder(v.config).Path}, "\n")
 	return inv.WithGlobals("-c", "core.hooksPath="+c.shim.Install.HooksDir).WithEnv(inv.Env.Set(relayVariable, state))
 }
@@ -76,6 +80,9 @@ func (s *Shim) relayHook(request Request) int {
 	}
 	hook := append([]string{filepath.Join(folder, event)}, request.Args[1:]...)
 	runnable := files.Executable(hook[0]) && !files.Same(folder, s.Install.HooksDir)
+	if event == hooks.PrePush && strings.HasSuffix(state[0], " unverified") && files.Same(state[1], request.Dir) {
+		runnable = false
+	}
 	if event != hooks.PrePush && (event != "reference-transaction" || !slices.Contains(request.Args[1:], "prepared")) {
 		if !runnable {
 			return 0

@@ -16,9 +16,6 @@ func skipFlag(c *Call) []Finding {
 	gates := slices.DeleteFunc(slices.Clone(c.honest().gates), func(gate hooks.Gate) bool {
 		return (gate.Event == hooks.PreRebase) != c.Inv.Is("rebase")
 	})
-	if c.Inv.Is("push") && c.wantsRules() {
-		gates = append(gates, hooks.Gate{Event: hooks.PrePush})
-	}
 	if skipped := c.running(gates); len(skipped) > 0 {
 		finding := skipping(flags, skipped)
 		if c.Inv.Is("merge", "pull") && c.storedMergeOptions(c.honest().config).Off("verify") {

@@ -57,7 +57,7 @@ func hookDenies(b *testbed.Bed, line string) bool {
 	payload, _ := json.Marshal(map[string]any{"hook_event_name": "PreToolUse", "cwd": b.Repo, "tool_name": "Bash", "tool_input": map[string]string{"command": line}})
 	b.Stdin = string(payload)
 	defer func() { b.Stdin = "" }()
-	return b.Run("gitlatch hook claude").Code != 0
+	return b.Run("gitlatch hook claude").Code == 2
 }
 
 func TestCases_skip(t *testing.T) {

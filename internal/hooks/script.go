@@ -26,12 +26,13 @@ func Idle(script string) bool {
 		}
 		line, _, _ = strings.Cut(line, " #")
 		for statement := range strings.SplitSeq(strings.ReplaceAll(line, "&&", ";"), ";") {
-			statement = strings.Join(strings.Fields(strings.TrimSuffix(statement, ">&2")), " ")
+			statement = strings.Join(strings.Fields(strings.ReplaceAll(statement, ">&2", "")), " ")
 			command, rest, _ := strings.Cut(statement, " ")
 			switch {
 			case slices.Contains(successes, statement):
 				return true
-			case command == "import" && rest != "sys", !slices.Contains(harmless, command), strings.ContainsAny(rest, "<>|`("):
+			case command == "import" && rest != "sys", !slices.Contains(harmless, command), strings.ContainsAny(rest, "<>|`(\\"),
+				strings.Count(rest, "'")%2+strings.Count(rest, `"`)%2 > 0: // the statement goes on inside quotes
 				return false
 			}
 		}
