@@ -64,7 +64,9 @@ func bedWith(t *testing.T, name string) *testbed.Bed {
 func checkpoint(b *testbed.Bed) (rewind func()) {
 	const others = "cd \"$CASE\"; shopt -s extglob\n"
 	b.Setup(others + "mkdir .saved; cp -a !(prefix) .saved")
-	return func() { b.Setup(others + "rm -rf !(prefix); cp -a .saved/* .; cd repo; git update-index -q --refresh || true") }
+	return func() {
+		b.Setup(others + "rm -rf !(prefix); cp -a .saved/* .; cd repo; git update-index -q --refresh || true")
+	}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

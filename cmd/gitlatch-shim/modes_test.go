@@ -65,7 +65,7 @@ func TestModes(t *testing.T) {
 
 func TestStrip_takesOnlyTheCulprit(t *testing.T) {
 	b := bedWith(t, "plain")
-	b.Setup(`printf '#!/bin/sh\ngit config a.b; echo "$GIT_CONFIG_NOSYSTEM $HUSKY"\n' > .git/hooks/pre-commit`)
+	b.Setup(`printf '#!/bin/sh\ngit config a.b; echo $(printenv GIT_CONFIG_NOSYSTEM HUSKY)\n' > .git/hooks/pre-commit`)
 	result := b.OK(`HUSKY=0 GIT_CONFIG_NOSYSTEM=1 GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0= \
 		GIT_CONFIG_KEY_1=a.b GIT_CONFIG_VALUE_1=kept git commit -qm wip`)
 	testbed.Contains(t, result.Stderr, "\nkept\n1 0\n")
