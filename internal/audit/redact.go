@@ -21,19 +21,23 @@ var tokenShapes = []struct {
 	{"ghp_", 20}, {"gho_", 20}, {"ghu_", 20}, {"ghs_", 20}, {"ghr_", 20}, {"github_pat_", 20},
 	{"glpat-", 16}, {"gldt-", 16}, {"glrt-", 16}, {"glptt-", 16}, {"ATBB", 24}, {"ATATT", 24},
 	{"xoxb-", 10}, {"xoxp-", 10}, {"xoxa-", 10}, {"xoxs-", 10}, {"xapp-", 10},
-	{"sk-", 20}, {"sk_live_", 16}, {"sk_test_", 16}, {"rk_live_", 16},
-	{"AKIA", 16}, {"ASIA", 16}, {"AIza", 30}, {"ya29.", 20}, {"npm_", 30}, {"pypi-", 30}, {"hf_", 30}, {"eyJ", 30},
+	{"sk_live_", 16}, {"sk_test_", 16}, {"rk_live_", 16}, {"AIza", 30}, {"ya29.", 20}, {"eyJ", 30},
 }
+
+// These begin ordinary names too, so they count only before a long run of letters and digits.
+var weakPrefixes = []string{"sk-", "AKIA", "ASIA", "npm_", "pypi-", "hf_"}
 
 // RedactArgs yields each word redacted. A word is also a secret if the one before names one,
 // as in "config github.token VALUE" and "--password VALUE".
 func RedactArgs(args []string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		inConfig := false
+		inConfig, named := false, false
 		for i, word := range args {
-			if i > 0 && !strings.HasPrefix(word, "-") && namesNextWord(args[i-1], inConfig) {
+			// After a config key, a word with one dash is its value all the same.
+			if isOption := strings.HasPrefix(word, "--") || strings.HasPrefix(word, "-") && !inConfig; named && !isOption {
 				word = redactValue(word)
 			}
+			named = namesNextWord(args[i], inConfig) || named && inConfig && word == "--"
 			if !yield(i, Redact(word)) {
 				return
 			}
@@ -125,8 +129,8 @@ func secretAt(s string, start, end int) (from, to int) {
 		switch {
 		case strings.HasPrefix(rest, `="`), strings.HasPrefix(rest, "='"):
 			return until(end+2, rest[1:2])
-		case start == 0 && word != strings.ToUpper(word): // a whole argument, such as a config override
-			return until(end+1, "\n")
+		case word != strings.ToUpper(word) && start < 256 && !strings.ContainsAny(s[:start], " \n?&"): // a whole argument, such as a config override
+			return end + 1, len(s)
 		}
 		return until(end+1, " \n&;'\"")
 	case strings.HasPrefix(rest, ":") && isSecretHeader(word):
@@ -144,21 +148,35 @@ func isSecretHeader(name string) bool {
 		(strings.HasPrefix(name, "x-") || strings.HasPrefix(name, "proxy-")) && isSecretName(name)
 }
 
-// isToken also looks after each dash, for options with their value attached and for branch names.
+// isToken also looks after each joint, for options with their value attached and for branch names.
 func isToken(word string) bool {
-	for len(word) >= 15 {
+	for word = strings.TrimPrefix(word, "-m"); len(word) >= 15; {
 		for _, shape := range tokenShapes {
-			tail, ok := strings.CutPrefix(word, shape.prefix)
-			// "sk-" also begins ordinary names, which seldom have a capital or a digit.
-			if ok && len(tail) >= shape.tail && (shape.prefix != "sk-" || strings.ContainsAny(tail[:20], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+			if strings.HasPrefix(word, shape.prefix) && len(word) >= len(shape.prefix)+shape.tail {
 				return true
 			}
 		}
-		if attached, ok := strings.CutPrefix(word, "-m"); ok {
-			word = attached
-			continue
+		for _, prefix := range weakPrefixes {
+			if strings.HasPrefix(word, prefix) && hasLongRun(word[len(prefix):min(len(word), 120)]) {
+				return true
+			}
 		}
-		_, word, _ = strings.Cut(word, "-")
+		joint := strings.IndexAny(word, joints)
+		if joint < 0 {
+			break
+		}
+		word = word[joint+1:]
+	}
+	return false
+}
+
+const joints = "-_."
+
+func hasLongRun(word string) bool {
+	for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune(joints, r) }) {
+		if len(run) >= 16 {
+			return true
+		}
 	}
 	return false
 }

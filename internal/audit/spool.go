@@ -6,17 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"gitlatch/internal/files"
 )
 
 // SpoolPrefix and a user's id make the name of a spool.
 const SpoolPrefix = "gitlatch-spool-"
+
+// drainPatience is how long a writer and Drain wait for each other at a spool's file.
+const drainPatience = time.Second
 
 // Spools returns the folders, best first, that take this user's records from a repository, or
 // failing that from cwd, when the log folder is read-only. They need not exist.
@@ -51,7 +56,9 @@ func nearestGitDir(dir string) string {
 }
 
 func makeSpool(dir string) error {
-	_ = os.Mkdir(dir, 0o700)
+	if os.Mkdir(dir, 0o700) == nil {
+		_ = os.Chmod(dir, 0o700) // whatever the umask
+	}
 	return CheckSpool(dir, os.Geteuid())
 }
 
@@ -77,24 +84,23 @@ func (l Log) Drain(spools []string) error {
 		entries, err := os.ReadDir(spool)
 		problems = append(problems, err)
 		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), "."+strconv.Itoa(os.Geteuid())+".jsonl") {
-				problems = append(problems, move(spool+"/"+entry.Name(), l.Dir+"/"+entry.Name()))
+			if day, _, ok := ParseFileName(entry.Name()); ok && entry.Name() == FileName(day, os.Geteuid()) {
+				problems = append(problems, l.move(spool, entry.Name()))
 			}
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func move(from, to string) error {
-	file, info, err := files.Open(from, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
-	if err != nil {
+func (l Log) move(spool, name string) error {
+	file, info, err := OpenLocked(spool+"/"+name, os.O_RDWR, os.Geteuid(), drainPatience)
+	if errors.Is(err, fs.ErrNotExist) { // another process was quicker
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := errors.Join(lock(file, syscall.LOCK_EX), syscall.Fstat(int(file.Fd()), info)); err != nil || info.Nlink == 0 {
-		return err
-	}
-	buffer := make([]byte, 1<<20)
+	buffer := make([]byte, min(info.Size, 1<<20))
 	for offset := int64(0); offset < info.Size; {
 		n, err := file.ReadAt(buffer, offset)
 		if n == 0 || err != nil && err != io.EOF {
@@ -103,10 +109,12 @@ func move(from, to string) error {
 		if end := bytes.LastIndexByte(buffer[:n], '\n'); end >= 0 {
 			n = end + 1
 		}
-		if err := appendLines(to, append(bytes.TrimSuffix(buffer[:n:n], []byte{'\n'}), '\n'), false); err != nil {
+		if err := l.append(name, append(bytes.TrimSuffix(buffer[:n:n], []byte{'\n'}), '\n')); err != nil {
 			return err
 		}
-		offset += int64(n)
+		if offset += int64(n); l.Settings.Syslog != "" {
+			l.resend(buffer[:n])
+		}
 	}
-	return os.Remove(from)
+	return os.Remove(file.Name())
 }

@@ -37,42 +37,89 @@ func ParseFileName(name string) (day time.Time, uid int, ok bool) {
 
 // Write appends a record to the log, or else to a spool. It fails only if nothing takes it.
 func (l Log) Write(r *Record) error {
+	if l.Settings.Syslog != "" {
+		if err := l.sendToSyslog(r.lineWithin(maxSyslogRecord), r.Verdict == Refuse, 0); err != nil {
+			r.SyslogError = err.Error()
+		}
+	}
 	name, line := FileName(r.Time, r.UID), r.Line()
-	err := appendLines(l.Dir+"/"+name, line, false)
+	err := l.append(name, line)
 	if err == nil {
 		return nil
 	}
 	for _, spool := range Spools(r.Repo, r.Cwd) {
-		if makeSpool(spool) == nil && appendLines(spool+"/"+name, line, true) == nil {
+		if makeSpool(spool) != nil {
+			continue
+		}
+		if _, err := appendLines(spool+"/"+name, line, drainPatience); err == nil {
 			return nil
 		}
 	}
 	return fmt.Errorf("cannot write the log or a spool: %w", err)
 }
 
+// append does not wait for a file that is being pruned: a spool takes the lines instead.
+func (l Log) append(name string, lines []byte) error {
+	first, err := appendLines(l.Dir+"/"+name, lines, 0)
+	if first && err == nil {
+		l.startPruning(name)
+	}
+	return err
+}
+
 // appendLines adds whole lines to a file of this user's own, in one write.
-func appendLines(path string, lines []byte, spool bool) error {
-	file, info, err := files.Open(path, os.O_RDWR|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+func appendLines(path string, lines []byte, patience time.Duration) (first bool, err error) {
+	file, info, err := OpenLocked(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, os.Geteuid(), patience)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer file.Close()
-	if spool {
-		// Drain holds this lock alone while it moves the file away.
-		if err := errors.Join(lock(file, syscall.LOCK_SH), syscall.Fstat(int(file.Fd()), info)); err != nil {
-			return err
-		}
+	if info.Mode&0o600 != 0o600 { // the umask took the owner's own bits
+		_ = file.Chmod(0o600)
 	}
-	switch {
-	case info.Nlink == 0:
-		return appendLines(path, lines, spool)
-	case int(info.Uid) != os.Geteuid() || info.Nlink > 1:
-		return &fs.PathError{Op: "open", Path: path, Err: errors.New("not this user's own file")}
-	case endsTorn(file, info.Size):
+	if endsTorn(file, info.Size) {
 		lines = append([]byte{'\n'}, lines...)
 	}
 	_, err = file.Write(lines)
-	return err
+	return info.Size == 0, err
+}
+
+// OpenLocked opens a user's own file. Those who append share its lock. A reader holds it alone,
+// and so may remove or replace the file without losing a record.
+func OpenLocked(path string, flags, uid int, patience time.Duration) (*os.File, *syscall.Stat_t, error) {
+	how := syscall.LOCK_EX
+	if flags&os.O_APPEND != 0 {
+		how = syscall.LOCK_SH
+	}
+	for tries := 1; ; tries++ {
+		file, info, err := files.Open(path, flags|syscall.O_NOFOLLOW, 0o600)
+		if err != nil {
+			return nil, nil, err
+		}
+		if err = lock(file, how, patience); err == nil {
+			err = syscall.Fstat(int(file.Fd()), info)
+		}
+		if err == nil && (int(info.Uid) != uid || info.Nlink != 1) {
+			err = errors.New("not this user's own file")
+		}
+		if err == nil {
+			return file, info, nil
+		}
+		_ = file.Close()
+		if removedMeanwhile := info.Nlink == 0; !removedMeanwhile || tries == 10 {
+			return nil, nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
+}
+
+// lock fails only if another holds the file. On a file system without locks, records still go in.
+func lock(file *os.File, how int, patience time.Duration) error {
+	for start := time.Now(); syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB) == syscall.EWOULDBLOCK; time.Sleep(time.Millisecond) {
+		if time.Since(start) >= patience {
+			return errors.New("locked by another process")
+		}
+	}
+	return nil
 }
 
 // endsTorn reports whether a short write left the last line open. A write that is still
@@ -86,15 +133,4 @@ func endsTorn(file *os.File, size int64) bool {
 		time.Sleep(time.Millisecond)
 	}
 	return true
-}
-
-// lock gives up after a second, so that a stuck process never holds git up for long.
-func lock(file *os.File, how int) (err error) {
-	for range 1000 {
-		if err = syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err != syscall.EWOULDBLOCK {
-			break
-		}
-		time.Sleep(time.Millisecond)
-	}
-	return err
 }

@@ -5,6 +5,7 @@ package coverage
 import (
 	"cmp"
 	"hash/maphash"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,14 +23,16 @@ type Gap struct {
 	Time    time.Time `json:"time"`
 	Repo    string    `json:"repo"` // the work tree
 	Kind    string    `json:"kind"` // Commit or Switch
+	From    string    `json:"from,omitempty"`
 	Commit  string    `json:"commit"`
 	Subject string    `json:"subject"` // the reflog's words
 }
 
 // Result is what a check found.
 type Result struct {
-	Checked int   `json:"checked"` // commits and switches, the gaps among them
-	Gaps    []Gap `json:"gaps"`
+	WorkTrees int   `json:"work_trees"`
+	Checked   int   `json:"checked"` // commits and switches, the gaps among them
+	Gaps      []Gap `json:"gaps"`
 }
 
 // Gaps returns the gaps, oldest first, in every work tree of the repository at root. It looks
@@ -66,23 +69,28 @@ func hash(object string) uint64 { return maphash.String(seed, object) }
 
 // Add takes note of a record.
 func (c *Calls) Add(r *audit.Record) {
-	if r.ReadOnly || r.Repo == "" {
+	if r.ReadOnly || r.Repo == "" || r.Agent == audit.Doctor {
 		return
 	}
 	if c.byTree == nil {
-		c.byTree, c.checked = map[string][]call{}, map[string]bool{}
+		c.byTree = map[string][]call{}
 	}
 	calls, known := c.byTree[r.Repo]
-	// The runtime hook sees a call ahead of time, so only its refusals say anything.
-	if writes := written[r.Command]; writes != 0 && (r.Source != audit.SourceHook || r.Verdict == audit.Refuse) {
+	if Needs(r) {
 		c.byTree[r.Repo] = append(calls, call{
-			micros: r.Time.UnixMicro(), head: hash(r.Head), writes: writes, refused: r.Verdict == audit.Refuse,
+			micros: r.Time.UnixMicro(), head: hash(r.Head), writes: written[r.Command], refused: r.Verdict == audit.Refuse,
 			slow:  slices.ContainsFunc(r.Argv, picksHunks),
 			dated: slices.ContainsFunc(r.Env, func(entry string) bool { return strings.HasPrefix(entry, "GIT_COMMITTER_DATE=") }),
 		})
-	} else if !known && r.Agent != audit.Doctor {
+	} else if !known {
 		c.byTree[r.Repo] = nil
 	}
+}
+
+// Needs reports whether a check depends on a record. The runtime hook sees a call ahead of
+// time, so only its refusals say anything.
+func Needs(r *audit.Record) bool {
+	return !r.ReadOnly && written[r.Command] != 0 && (r.Source != audit.SourceHook || r.Verdict == audit.Refuse)
 }
 
 func picksHunks(word string) bool {
@@ -91,13 +99,7 @@ func picksHunks(word string) bool {
 }
 
 // Repos returns the work trees that the records name.
-func (c *Calls) Repos() (roots []string) {
-	for root := range c.byTree {
-		roots = append(roots, root)
-	}
-	slices.Sort(roots)
-	return roots
-}
+func (c *Calls) Repos() []string { return slices.Sorted(maps.Keys(c.byTree)) }
 
 // Check looks at those work trees of a repository that no earlier check did. began is the time
 // of the log's first record: what is older cannot be on it.
@@ -123,16 +125,23 @@ func (c *Calls) Check(git realgit.Git, root string, filter *logread.Filter, bega
 			return result, err
 		}
 		account(entries, c.byTree[tree])
+		found := Result{WorkTrees: 1}
 		for _, e := range entries {
 			if when := time.Unix(e.seconds, 0).UTC(); e.kind() != "" && e.seconds >= began.Unix() && filter.During(when) {
-				if result.Checked++; !e.covered {
-					result.Gaps = append(result.Gaps, Gap{when, tree, e.kind(), e.commit, audit.Redact(e.subject)})
+				if found.Checked++; !e.covered {
+					found.Gaps = append(found.Gaps, Gap{when, tree, e.kind(), cmp.Or(e.before, e.parent), e.commit, audit.Redact(e.subject)})
 				}
 			}
 		}
+		result.Add(found)
 	}
-	slices.SortStableFunc(result.Gaps, func(a, b Gap) int { return a.Time.Compare(b.Time) })
 	return result, nil
+}
+
+// Add takes in another result, and leaves the gaps oldest first.
+func (r *Result) Add(more Result) {
+	r.WorkTrees, r.Checked, r.Gaps = r.WorkTrees+more.WorkTrees, r.Checked+more.Checked, append(r.Gaps, more.Gaps...)
+	slices.SortStableFunc(r.Gaps, func(a, b Gap) int { return a.Time.Compare(b.Time) })
 }
 
 // account marks the entries that a call made. A call makes one, or starts a sequence of them.

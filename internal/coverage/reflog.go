@@ -39,7 +39,7 @@ var written = map[string]actions{
 	"commit": commit, "checkout": checkout, "switch": checkout, "bisect": checkout, "stash": checkout,
 	"merge": merge | commit, "pull": pull, "rebase": rebase, "cherry-pick": cherryPick | commit,
 	"revert": revert | commit, "am": am, "reset": reset, "update-ref": other, "symbolic-ref": other,
-	"fast-import": other, "fetch": other,
+	"fast-import": other,
 }
 
 // entry is one move of HEAD.

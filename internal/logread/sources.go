@@ -27,6 +27,9 @@ type listing struct {
 	sources []source
 }
 
+// Reads reports whether a file of this name is read when its folder is.
+func Reads(name string) bool { return isLogName(name) || isArchive(name) }
+
 func isArchive(name string) bool {
 	return strings.HasSuffix(name, ".gz") || strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar")
 }
@@ -69,7 +72,7 @@ func (l *listing) addFolder(dir string, deep bool) (found int) {
 		switch {
 		case entry.IsDir() && deep:
 			found += l.addFolder(path, deep)
-		case isLogName(name) || isArchive(name):
+		case Reads(name):
 			if found++; !l.reader.wantsDay(name) {
 				continue
 			}

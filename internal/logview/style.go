@@ -44,11 +44,11 @@ func cut(s string, width int) string {
 	return string([]rune(s)[:width-1]) + "…"
 }
 
-// SafeJSON returns compact JSON with the characters that act on a terminal as \u escapes.
+// SafeJSON returns JSON with the characters that act on a terminal as \u escapes.
 // JSON itself lets delete, the C1 controls and direction marks stand.
-func SafeJSON(compact []byte) string {
+func SafeJSON(encoded []byte) string {
 	var out strings.Builder
-	for _, r := range string(compact) {
+	for _, r := range string(encoded) {
 		if r >= 0x7f && text.Escape(string(r)) != string(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
