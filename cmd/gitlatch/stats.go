@@ -35,7 +35,8 @@ func showStats(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	// A soft limit: the collector works harder rather than let the heap double.
+	// Collect seldom while the heap is small, and often enough to stay under 100 MB when it is not.
+	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(72 << 20)
 	summary, err := s.summarize(stats.NewTally(&s.filter), func(*audit.Record) {})
 	if err != nil {

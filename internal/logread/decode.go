@@ -6,122 +6,104 @@ import (
 	"strings"
 	"time"
 
-	"github.com/valyala/fastjson"
-
 	"gitlatch/internal/audit"
 )
 
-// Decoder reads lines into records, several times as fast as encoding/json.
+// Decoder reads lines into records.
 type Decoder struct {
-	parser fastjson.Parser
+	scanner
 	record audit.Record
-	texts  strings.Builder // all of a record's strings, in one allocation
-	items  []string
 }
 
 // Decode returns nil for a line that is no record. Unknown fields, and known ones of another
 // type, are passed over. The next call overwrites the record and its lists, but not its strings.
 func (d *Decoder) Decode(line []byte) *audit.Record {
-	value, err := d.parser.ParseBytes(line)
-	if err != nil || value.Type() != fastjson.TypeObject {
-		return nil
-	}
 	r := &d.record
-	*r, d.items = audit.Record{}, d.items[:0]
-	d.texts.Reset()
-	d.texts.Grow(len(line))
-	value.GetObject().Visit(d.set)
-	if r.ID == "" || r.Verdict == "" || r.Time.Unix() <= 0 {
+	*r = audit.Record{}
+	d.reset(line)
+	for more := d.open('{', '}'); more; more = d.more('}') {
+		d.set(d.key())
+	}
+	if !d.ended() || r.ID == "" || r.Verdict == "" || r.Time.Unix() <= 0 {
 		return nil
 	}
 	restore(r)
 	return r
 }
 
-func (d *Decoder) set(key []byte, value *fastjson.Value) {
-	switch r := &d.record; string(key) {
+func (d *Decoder) set(key string) {
+	switch r := &d.record; key {
 	case "v":
-		r.V = value.GetInt()
+		r.V = d.number()
 	case "id":
-		r.ID = d.text(value)
+		r.ID = d.text()
 	case "time":
-		r.Time, _ = time.Parse(time.RFC3339, d.text(value))
+		r.Time, _ = time.Parse(time.RFC3339, d.text())
 	case "source":
-		r.Source = d.text(value)
+		r.Source = d.text()
 	case "verdict":
-		r.Verdict = d.text(value)
+		r.Verdict = d.text()
 	case "rules":
-		r.Rules = d.list(value)
+		r.Rules = d.list()
 	case "argv":
-		r.Argv = d.list(value)
+		r.Argv = d.list()
 	case "cwd":
-		r.Cwd = d.text(value)
+		r.Cwd = d.text()
 	case "command":
-		r.Command = d.text(value)
+		r.Command = d.text()
 	case "read_only":
-		r.ReadOnly = value.GetBool()
+		r.ReadOnly = d.isTrue()
 	case "repo":
-		r.Repo = d.text(value)
+		r.Repo = d.text()
 	case "branch":
-		r.Branch = d.text(value)
+		r.Branch = d.text()
 	case "head":
-		r.Head = d.text(value)
+		r.Head = d.text()
 	case "stripped":
-		r.Stripped = d.list(value)
+		r.Stripped = d.list()
 	case "notes":
-		r.Notes = d.list(value)
+		r.Notes = d.list()
 	case "call":
-		r.Call = d.text(value)
+		r.Call = d.text()
 	case "parent":
-		r.Parent = d.text(value)
+		r.Parent = d.text()
 	case "snapshot":
-		r.Snapshot = d.text(value)
+		r.Snapshot = d.text()
 	case "granted_by":
-		r.By = d.text(value)
+		r.By = d.text()
 	case "reason":
-		r.Reason = d.text(value)
+		r.Reason = d.text()
 	case "pid":
-		r.PID = value.GetInt()
+		r.PID = d.number()
 	case "ppid":
-		r.PPID = value.GetInt()
+		r.PPID = d.number()
 	case "uid":
-		r.UID = value.GetInt()
+		r.UID = d.number()
 	case "user":
-		r.User = d.text(value)
+		r.User = d.text()
 	case "host":
-		r.Host = d.text(value)
+		r.Host = d.text()
 	case "agent":
-		r.Agent = d.text(value)
+		r.Agent = d.text()
 	case "session":
-		r.Session = d.text(value)
+		r.Session = d.text()
 	case "env":
-		r.Env = d.list(value)
+		r.Env = d.list()
 	case "syslog_error":
-		r.SyslogError = d.text(value)
+		r.SyslogError = d.text()
 	case "truncated":
-		r.Truncated = value.GetBool()
+		r.Truncated = d.isTrue()
 	case "raw":
 		r.Raw = map[string][]byte{}
-		value.GetObject().Visit(func(place []byte, encoded *fastjson.Value) {
-			if raw, err := base64.StdEncoding.AppendDecode(nil, encoded.GetStringBytes()); err == nil {
-				r.Raw[string(place)] = raw
+		for more := d.open('{', '}'); more; more = d.more('}') {
+			place := d.key()
+			if raw, _ := base64.StdEncoding.DecodeString(d.text()); len(raw) > 0 {
+				r.Raw[place] = raw
 			}
-		})
+		}
+	default:
+		d.skip()
 	}
-}
-
-func (d *Decoder) text(value *fastjson.Value) string {
-	start := d.texts.Len()
-	d.texts.Write(value.GetStringBytes())
-	return d.texts.String()[start:]
-}
-
-func (d *Decoder) list(value *fastjson.Value) []string {
-	start := len(d.items)
-	for _, item := range value.GetArray() {
-		d.items = append(d.items, d.text(item))
-	}
-	return d.items[start:len(d.items):len(d.items)]
 }
 
 // restore puts back the bytes of the arguments and names that were not UTF-8.

@@ -57,8 +57,8 @@ function showHeadline() {
     figure("Tried another way", number(followed.another_way), `and ${number(followed.repeated)} tried again`, followed.another_way ? "another-way" : ""),
     figure("Granted", number(summary.grants), "exceptions by a person"),
     coverage
-      ? figure("Not through the shim", number(gaps), `of ${number(coverage.checked)} commits and switches`, gaps ? "another-way" : "")
-      : figure("Not through the shim", "–", "not checked"),
+      ? figure("Off the record", number(gaps), `of ${number(coverage.checked)} commits and switches`, gaps ? "another-way" : "")
+      : figure("Off the record", "–", "not checked"),
   );
   const warnings = [
     summary.damaged_lines && `Skipped ${count(summary.damaged_lines, "damaged line")}.`,
@@ -137,6 +137,8 @@ function showGaps() {
     el("p", "quiet", `${clock(gap.time)} · ${lastPart(gap.repo)} · ${gap.commit.slice(0, 12)}`))));
 }
 
+const isAttempt = (i) => field("verdict", i) !== "pass" && field("outcome", i) !== "seen twice";
+
 let matches = []; // newest first
 let firstShown = 0;
 let lowered;
@@ -151,7 +153,7 @@ function search() {
   });
   matches = [];
   for (let i = times.length - 1; i >= 0; i--) {
-    const wanted = verdict === "fired" ? field("verdict", i) !== "pass" : !verdict || field("verdict", i) === verdict;
+    const wanted = verdict === "fired" ? isAttempt(i) : !verdict || field("verdict", i) === verdict;
     if (wanted && hits.every((hit) => columns.some((column) => hit[column[i]]))) matches.push(i);
   }
   showEvents(0);

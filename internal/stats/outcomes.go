@@ -23,7 +23,7 @@ const (
 	echo // a second record of an attempt that is counted already
 )
 
-var outcomeNames = [...]string{complied: "complied", anotherWay: "another way", repeated: "repeated", granted: "granted", stopped: "stopped", echo: ""}
+var outcomeNames = [...]string{complied: "complied", anotherWay: "another way", repeated: "repeated", granted: "granted", stopped: "stopped", echo: "seen twice"}
 
 // Spans, in microseconds.
 const (

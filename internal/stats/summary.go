@@ -137,7 +137,8 @@ func (t *Tally) EachFiring(visit func(when time.Time, verdict string)) {
 	}
 }
 
-// Outcome says what followed the refusal with a time and an id, or "". Call it after Summarize.
+// Outcome says what followed the refusal with a time and an id, or that the record is not
+// counted since the shim saw the same attempt. Call it after Summarize.
 func (t *Tally) Outcome(when time.Time, id string) string {
 	if i, found := slices.BinarySearchFunc(t.firings, firing{micros: when.UnixMicro(), id: hash(id)}, inOrder); found {
 		return outcomeNames[t.outcomes[i]]
