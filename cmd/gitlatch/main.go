@@ -32,6 +32,7 @@ func newApp() *cli.App {
 			latchCommand(),
 			pinCommand(),
 			unpinCommand(),
+			allowCommand(),
 			undoCommand(),
 			doctorCommand(),
 			setupCommand(),
