@@ -1,0 +1,181 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gitlatch/internal/testbed"
+)
+
+// state prints all of a checkout that a discarding command can change.
+const state = `git symbolic-ref -q HEAD; git rev-parse HEAD; cat .git/MERGE_HEAD 2>/dev/null; git ls-files --stage; git status --porcelain --ignored -uall
+git for-each-ref refs/heads; git stash list --format='%H %gs'; git config --get-regexp ^branch | sort
+find . -path ./.git -prune -o ! -type d -printf '%p %y %m %l\n' | sort; find . -path ./.git -prune -o -type f -print0 | sort -z | xargs -0r cksum`
+
+func roundTrip(t *testing.T, b *testbed.Bed, line string) {
+	t.Helper()
+	before := b.Bare(state).Stdout
+	result := b.OK(line)
+	if b.Bare(state).Stdout == before || strings.Count(result.Stderr, "gitlatch: ") != 1 {
+		t.Fatalf("want a change, and one line about it:\n%s", result)
+	}
+	b.Setup("git reflog expire --expire-unreachable=now refs/stash 2>/dev/null || true; git prune")
+	b.OK("gitlatch undo")
+	equal(t, "the state after undo", b.Bare(state).Stdout, before)
+}
+
+func TestUndo_bringsBack(t *testing.T) {
+	const data = `echo data/ > .git/info/exclude; mkdir -p data/c data/empty; head -c 99999 /dev/urandom > data/big; echo x > data/c/x.pyc
+		chmod 600 data/big; ln -s big data/link; ln -s nowhere data/dangling; echo odd > $'data/\xff "\n'; chmod 750 data/c`
+	const submodule = `git -c protocol.file.allow=always submodule -q add -b main $CASE/remote.git lib; git commit -qm lib; echo edit >> lib/a.txt`
+	for _, test := range []struct{ setup, line string }{
+		{"echo 3 >> a.txt; echo plan > main.txt", "git reset --hard origin/main"},
+		{"echo plan > plan.md; git add plan.md; echo more >> plan.md", "git restore plan.md"},
+		{data, "git clean -fX -- data/c/x.pyc"},
+		{data, "cd sub; git clean -qfdx .."},
+		{"mkdir -p new/deep; echo 1 > new/deep/f", "cd new; git clean -fd"},
+		{"git init -q nested; echo 1 > nested/f; git -C nested add f", "git clean -ffd"},
+		{"echo 3 >> a.txt", "git restore --staged a.txt"},
+		{"echo 3 >> sub/b.txt", "cd sub; git checkout ."},
+		{"echo 3 >> a.txt", "git checkout side -- ."},
+		{"echo mine > side.txt", "git checkout -f side"},
+		{"", "git switch --discard-changes -c task side"},
+		{"chmod +x a.txt", "git rm -rf ."},
+		{"rm -r sub; echo file > sub", "git reset --hard"},
+		{"rm main.txt; mkdir main.txt; echo 1 > main.txt/f", "git reset --hard"},
+		{"git rm -q --cached main.txt; echo 2 > main.txt", "git reset --hard"},
+		{"echo new > new; git add -N new", "git reset --hard"},
+		{"git commit -qm x; git update-index --assume-unchanged main.txt; echo local > main.txt", "git reset --hard; git update-index --no-assume-unchanged main.txt"},
+		{"echo 2 > side.txt; save x; ! git merge side; echo resolved > side.txt", "git reset --hard"},
+		{"echo a.txt > ../list; echo 3 >> a.txt", "git restore --pathspec-from-file=- < ../list"},
+		{submodule, "git reset --hard --recurse-submodules"},
+		{"git stash -q", "git stash drop"},
+		{"git stash -q; echo 1 > u; git stash -qu -m second", "git stash clear"},
+		{"git switch -qc work --track main; git commit -qm work; git switch -q main", "git branch -D work"},
+	} {
+		t.Run(test.line, func(t *testing.T) {
+			b := bedWith(t, "none")
+			b.Setup("mkdir .git/info\n" + test.setup)
+			if strings.Contains(test.setup, "assume") {
+				b.OK(test.line + "; gitlatch undo; grep local main.txt")
+				return
+			}
+			roundTrip(t, b, test.line)
+		})
+	}
+}
+
+func TestUndo_worktree(t *testing.T) {
+	b := bedWith(t, "none")
+	b.Setup("git worktree add -q --detach ../wt; cd ../wt; git commit -q --allow-empty -m loose; echo 2 >> a.txt; git add a.txt; echo 3 >> a.txt; echo key > .env")
+	look := "cd ../wt; " + strings.ReplaceAll(state, "cat .git/MERGE_HEAD", "true")
+	before := b.Bare(look).Stdout
+	b.OK("git worktree remove --force wt; git reflog expire --expire=now --all; git prune; test ! -e ../wt; gitlatch undo")
+	equal(t, "the worktree", b.Bare(look).Stdout, before)
+}
+
+func TestDiscard_nothingToLose(t *testing.T) {
+	b := bedWith(t, "none")
+	result := b.OK(`git checkout -q -- .; git restore --staged a.txt; git commit -qam x; echo 1 > untracked; rm main.txt
+		git reset -q --hard; git reset -q --hard HEAD~1; git checkout -qf side; git checkout -q main -- .; git checkout -qf main
+		git rm -qf a.txt; git reset -q --hard; git clean -n >/dev/null; git clean -qfX; git clean -d 2>/dev/null || true; git stash clear
+		git branch merged HEAD~1; git branch -qD merged side; git worktree add -q ../wt; git worktree remove -f ../wt; test ! -e .git/gitlatch`)
+	equal(t, "stderr", result.Stderr, "")
+}
+
+func TestSnapshots_arePrivateAndBounded(t *testing.T) {
+	b := bedWith(t, "none")
+	b.Policy("snapshots.max_size_mb = 1")
+	const repository = "git for-each-ref; git count-objects"
+	before := b.Setup(repository).Stdout
+	b.OK("for n in 1 2 3; do head -c 400000 /dev/urandom > secret$n; git clean -qf; done")
+	equal(t, "refs and objects", b.Setup(repository).Stdout, before)
+	equal(t, "modes", b.Setup("stat -c %a .git/gitlatch/snapshots/*").Stdout, "700\n700\n")
+	if list := b.OK("gitlatch undo --list").Stdout; strings.Contains(list, "secret1") || !strings.Contains(list, "secret2") {
+		t.Fatalf("the oldest did not go first:\n%s", list)
+	}
+	b.OK(`sed -i 's/^"20[0-9-]*T/"2001-01-01T/' .git/gitlatch/snapshots/*/about; echo 1 > small; git clean -qf`)
+	equal(t, "after the old ones expire", strings.Count(b.OK("gitlatch undo --list").Stdout, "git clean"), 1)
+	b.OK("gitlatch undo --drop; test -z \"$(ls .git/gitlatch/snapshots)\"")
+}
+
+func TestUndo_savesWhatItOverwrites(t *testing.T) {
+	b := bedWith(t, "none")
+	b.OK("echo first > a.txt; git reset -q --hard")
+	first := b.Logged("snapshot", "discard").Snapshot
+	b.OK("echo other > u; git clean -qf; git commit -q --allow-empty -m later; echo second > a.txt")
+	testbed.Contains(t, b.OK("gitlatch undo "+first).Stdout, "first saved the changes to a.txt", "HEAD has moved")
+	equal(t, "after undo", b.Setup("cat a.txt; git log -1 --format=%s; ls u 2>/dev/null || true").Stdout, "first\nlater\n")
+	equal(t, "after undoing that", b.OK("gitlatch undo >/dev/null; cat a.txt").Stdout, "second\n")
+	// Editing what came back must not change the snapshot, and a moved repository keeps its snapshots.
+	equal(t, "again", b.OK("echo more >> a.txt; cd ..; mv repo moved; cd moved; gitlatch undo "+first+" >/dev/null; cat a.txt").Stdout, "first\n")
+}
+
+// A snapshot in the first released format must open in every later release.
+func TestUndo_version1(t *testing.T) {
+	b := bedWith(t, "none")
+	const dir = "repo/.git/gitlatch/snapshots/abc/"
+	b.Write(dir+"about", "gitlatch-snapshot 1\n"+`"2027-01-02T10:00:00Z" "." "git clean -f" "notes" "5"`+"\nend\n")
+	b.Write(dir+"manifest", "gitlatch-snapshot-manifest 1\n"+`"head" "." "main" "" "main" ""`+"\n"+`"doomed" "notes"`+"\nend\n")
+	b.Write(dir+"files/notes", "kept\n")
+	b.OK("gitlatch undo; grep kept notes")
+}
+
+func TestDiscard_modes(t *testing.T) {
+	b := bedWith(t, "none")
+	b.Setup("mkdir .git/gitlatch; touch .git/gitlatch/snapshots")
+	b.Refused("git reset --hard", "could not be saved", "not a directory")
+	b.Policy("guards.discard = 'refuse'")
+	b.OK(b.Refused("git reset --hard", "would destroy the changes to a.txt").Steps() + "git reset --hard; git stash pop")
+	b.Policy("guards.discard = 'observe'")
+	equal(t, "stderr", b.OK("git reset -q --hard").Stderr, "")
+	b.Logged("observe", "discard")
+}
+
+func TestUndo_randomStates(t *testing.T) {
+	names := []string{"a.txt", "main.txt", "sub/b.txt", "side.txt", "new", "sub/deep/new", "'x y.log'"}
+	edits := []string{"echo $RANDOM >> F", "echo $RANDOM > F; git add -f F", "rm F", "git rm -qf F", "git rm -q --cached F", "chmod +x F",
+		"rm -f F; ln -s a.txt F", "rm -f F; mkdir F; echo 1 > F/inner", "echo 1 >> F; git add -fN F", "git mv F moved"}
+	commands := []string{"reset --hard", "reset --hard side", "reset --hard HEAD~1", "checkout -f side", "checkout -f", "checkout -- .", "checkout side -- .",
+		"checkout HEAD -- sub", "restore .", "restore -SW .", "restore -s side .", "restore -S .", "switch -f -d side", "clean -fd", "clean -fdx", "clean -fX", "rm -rf .", "rm -rf --cached sub"}
+	// Content that git still has is not lost, even if the command changes the state.
+	const unsaved = `{ find . -path ./.git -prune -o -type f -print0 | xargs -0r git hash-object --; git ls-files -s | cut -d' ' -f2
+		git rev-list --objects --reflog --all | cut -d' ' -f1; git hash-object --stdin </dev/null; } | sort -u`
+	for seed := range 90 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			b := bedWith(t, "none")
+			random := rand.New(rand.NewPCG(13, uint64(seed)))
+			script := fmt.Sprintf("RANDOM=%d; mkdir -p .git/info sub/deep; echo '*.log' > .git/info/exclude\n", seed)
+			for range 1 + random.IntN(6) {
+				script += strings.ReplaceAll(edits[random.IntN(len(edits))], "F", names[random.IntN(len(names))]) + "\n"
+			}
+			b.Bare(script)
+			before, contents := b.Bare(state).Stdout, b.Bare(unsaved).Stdout
+			result := b.Run("git " + commands[seed%len(commands)])
+			if strings.Contains(result.Stderr, "gitlatch: saved") {
+				b.OK("gitlatch undo")
+				equal(t, script+result.String(), b.Bare(state).Stdout, before)
+				return
+			}
+			after := b.Bare(unsaved).Stdout
+			for content := range strings.Lines(contents) {
+				if !strings.Contains(after, content) || strings.Contains(result.Stderr, "gitlatch") {
+					t.Fatalf("%s%s\nlost %s", script, result, content)
+				}
+			}
+		})
+	}
+}
+
+func TestDiscard_killedAtAnyPoint(t *testing.T) {
+	b := bedWith(t, "none")
+	b.Setup("mkdir -p out/{1..20}; for d in out/*; do (cd $d; seq 40 | split -l 1); done")
+	before := b.Bare(state).Stdout
+	for _, delay := range []string{"0.001", "0.003", "0.005", "0.008", "0.012", "0.018", "0.027", "0.04", "0.06", "0.1", "5"} {
+		b.Run("timeout -s KILL " + delay + " git clean -qfd")
+		b.Run("gitlatch undo; gitlatch undo --drop")
+		equal(t, "killed after "+delay, b.Bare(state).Stdout, before)
+	}
+}
