@@ -38,8 +38,9 @@ func branchSwitch(c *Call) []Finding {
 		return nil
 	}
 	target := c.destination()
-	// During a bisect or a rebase HEAD is detached already, and may move about.
-	if !target.moves || target.branch == repo.Branch || target.branch == pinned && err == nil {
+	// A HEAD that is detached already, as in a rebase, may move about. So may a bisect's.
+	bisects := target.branch == "" && !c.Inv.Is("bisect") && files.Exists(repo.GitDir+"/BISECT_START")
+	if !target.moves || target.branch == repo.Branch || target.branch == pinned && err == nil || bisects {
 		return nil
 	}
 	if err != nil {

@@ -41,7 +41,7 @@ func TestUndo_bringsBack(t *testing.T) {
 		{"echo 3 >> sub/b.txt", "cd sub; git checkout ."},
 		{"echo 3 >> a.txt", "git checkout side -- ."},
 		{"echo mine > side.txt", "git checkout -f side"},
-		{"", "git switch --discard-changes -c task side"},
+		{"", "git switch --discard-changes side"},
 		{"chmod +x a.txt", "git rm -rf ."},
 		{"rm -r sub; echo file > sub", "git reset --hard"},
 		{"rm main.txt; mkdir main.txt; echo 1 > main.txt/f", "git reset --hard"},

@@ -18,19 +18,19 @@ func remoteRefs(b *testbed.Bed) string { return b.Setup("git -C ../remote.git fo
 
 func TestForcePush_remoteLosesNothing(t *testing.T) {
 	for line, subject := range map[string]string{
-		"git push -f":                                          "their fix",
-		"git push -qf --porcelain origin main":                 "their fix",
-		"git push origin +HEAD:main":                           "their fix",
-		"git push -f ../remote.git main":                       "their fix",
-		"git fetch -q; git push --force-with-lease":            "their fix",
-		"git fetch -q; git push --mirr":                        "their draft",
-		"git push --prune origin 'refs/heads/d*:refs/heads/d*'": "their draft",
-		"git push origin :draft":                               "their draft",
-		"git push -d origin draft":                             "their draft",
-		"git push origin --delete v1":                          "their release",
-		"git tag v1; git push -f origin v1":                    "their release",
-		"git -c remote.origin.push=+main:main push":            "their fix",
-		"git config remote.origin.mirror true; git push":       "their fix",
+		"git push -f":                                                                  "their fix",
+		"git push -qf --porcelain origin main":                                         "their fix",
+		"git push origin +HEAD:main":                                                   "their fix",
+		"git push -f ../remote.git main":                                               "their fix",
+		"git fetch -q; git push --force-with-lease":                                    "their fix",
+		"git fetch -q; git push --mirr":                                                "their draft",
+		"git push --prune origin 'refs/heads/d*:refs/heads/d*'":                        "their draft",
+		"git push origin :draft":                                                       "their draft",
+		"git push -d origin draft":                                                     "their draft",
+		"git push origin --delete v1":                                                  "their release",
+		"git tag v1; git push -f origin v1":                                            "their release",
+		"git -c remote.origin.push=+main:main push":                                    "their fix",
+		"git config remote.origin.mirror true; git push":                               "their fix",
 		"git fetch -q; git checkout -q origin/main; git checkout -q main; git push -f": "their fix",
 	} {
 		t.Run(line, func(t *testing.T) {
@@ -63,7 +63,7 @@ func TestForcePush_ownWork(t *testing.T) {
 	b := bedWith(t, "plain")
 	b.Setup(colleague)
 	b.OK(`git pull -q --rebase; git push -q; git commit -q --amend --allow-empty -m again; git push -qf
-		git switch -qc topic; git push -q origin topic; git reset -q HEAD~2; git push -q origin +topic
+		git switch -qc topic; git push -q origin topic; git reset -q --hard HEAD~2; git push -q origin +topic
 		git push -qf origin main:topic; git switch -q main; git branch -qD topic; git push -q origin :topic
 		git tag mine; git push -q origin mine; git tag -f mine HEAD~1; git push -qf origin mine; git push -qd origin mine
 		git fetch -q; git merge -q --no-edit origin/draft; git push -q; git push -qd origin draft

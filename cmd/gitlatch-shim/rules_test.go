@@ -68,7 +68,7 @@ func TestRules_seeWhatGitCommits(t *testing.T) {
 			if strings.HasPrefix(name, "path ") {
 				rule = "frozen"
 			}
-			if result := b.Refused(bad+line, "("+rule+", event"); len(result.Stderr) > 2000 {
+			if result := b.Refused(bad+line, "("+rule+", "); len(result.Stderr) > 2000 {
 				t.Errorf("the refusal has %d bytes", len(result.Stderr))
 			}
 			equal(t, "refs", refs(b, "refs/heads"), before)

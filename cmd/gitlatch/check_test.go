@@ -58,7 +58,9 @@ func TestCheck_formats(t *testing.T) {
 	}
 	b.Setup("grep -q '^    a.txt:3: TODO' ../summary")
 
-	var report struct{ Findings []struct{ Rule, Path, Text string } }
+	var report struct {
+		Findings []struct{ Rule, Path, Text string }
+	}
 	if err := json.Unmarshal([]byte(expectStatus(t, b.Run("gitlatch check --format json"), 1)), &report); err != nil || len(report.Findings) != 3 || report.Findings[1].Path != "a:b,c #.txt" {
 		t.Errorf("%+v, %v", report, err)
 	}

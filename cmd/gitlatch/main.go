@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -50,7 +51,8 @@ func newApp() *cli.App {
 }
 
 func main() {
-	err := newApp().Run(os.Args)
+	app := newApp()
+	err := app.Run(optionsFirst(app, os.Args))
 	if err == nil {
 		return
 	}
@@ -63,11 +65,40 @@ func main() {
 	os.Exit(2)
 }
 
-// atMost rejects surplus arguments. The CLI library takes a flag after an argument for one.
+// optionsFirst lets options follow arguments, which the CLI library would take for more arguments.
+func optionsFirst(app *cli.App, args []string) []string {
+	if len(args) < 3 || app.Command(args[1]) == nil || len(app.Command(args[1]).Flags) == 0 {
+		return args
+	}
+	takesValue := func(word string) bool {
+		return slices.ContainsFunc(app.Command(args[1]).Flags, func(flag cli.Flag) bool {
+			described, ok := flag.(cli.DocGenerationFlag)
+			return ok && described.TakesValue() && slices.Contains(flag.Names(), strings.TrimLeft(word, "-"))
+		})
+	}
+	options, rest := slices.Clone(args[:2]), []string{"--"}
+	for i := 2; i < len(args); i++ {
+		switch word := args[i]; {
+		case word == "--":
+			return slices.Concat(options, rest, args[i+1:])
+		case len(word) < 2 || word[0] != '-':
+			rest = append(rest, word)
+		case !takesValue(word):
+			options = append(options, word)
+		case i+1 == len(args):
+			return append(options, word) // the library says that its value is missing
+		default:
+			options, i = append(options, word, args[i+1]), i+1
+		}
+	}
+	return append(options, rest...)
+}
+
+// atMost rejects surplus arguments.
 func atMost(n int) cli.BeforeFunc {
 	return func(c *cli.Context) error {
 		if c.NArg() > n {
-			return fmt.Errorf("unexpected argument %q: options go first", c.Args().Get(n))
+			return fmt.Errorf("unexpected argument %q", c.Args().Get(n))
 		}
 		return nil
 	}

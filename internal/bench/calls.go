@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// makeRepo makes a repository with hooks, a remote and a second branch, unless it is there.
+func makeRepo(name string, folders, files int) {
+	if _, err := os.Stat(work + "/" + name); err == nil {
+		return
+	}
+	sh("", fmt.Sprintf(`git init -q --template= -b main %[1]s; git init -q --bare %[1]s.git; cd %[1]s
+		git config gc.auto 0; git config maintenance.auto false; git config alias.st status; git config alias.sh '!git rev-parse HEAD'
+		for d in $(seq %[2]d); do mkdir d$d; (cd d$d; seq -f "$d %%g" %[3]d | split -l 1 -a 3); done
+		git add -A; git commit -qm first; git branch side; git gc -q; git remote add origin ../%[1]s.git; git push -qu origin main
+		mkdir .git/hooks; for h in pre-commit pre-push; do printf '#!/bin/sh\ntest -d .\n' > .git/hooks/$h; done; chmod +x .git/hooks/*
+		sleep 1; git status >/dev/null`, name, folders, files))
+}
+
+// claudeOverrides are as many as Claude Code puts on its own calls: 28 with -c, 42 in the environment.
+func claudeOverrides() (args string, env []string) {
+	for i := range 27 {
+		args += fmt.Sprintf("-c hook.event-%d.enabled=false ", i)
+	}
+	for i := range 42 {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=filter.name-%d.clean", i, i), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
+	}
+	return args + "-c core.hooksPath=/dev/null ", append(env, "GIT_CONFIG_COUNT=42")
+}
+
+const overheadHeader = "| Call | Bare git, ms | Shim adds, ms | Empty Go program adds, ms | Ratio |\n|---|--:|--:|--:|--:|"
+
+func overhead(rounds int, label string, j job, line string) {
+	args := strings.Fields(line)
+	ms := race(rounds, j.with(realGit, args...), j.with(shim, args...), j.with(work+"/floor", args...))
+	fmt.Printf("| %s | %.2f | %.2f | %.2f | %.2f |\n", label, ms[0], ms[1]-ms[0], ms[2]-ms[0], (ms[1]-ms[0])/(ms[2]-ms[0]))
+}
+
+func calls() {
+	makeRepo("tiny", 2, 5)
+	tiny := job{dir: "tiny"}
+	overrides, env := claudeOverrides()
+	gemini := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_SYSTEM=/dev/null", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0="}
+	const commit = "commit -q --amend --no-edit"
+	fmt.Println(overheadHeader)
+	overhead(1500, "`rev-parse HEAD`", tiny, "rev-parse HEAD")
+	overhead(1000, "`status`", tiny, "status")
+	overhead(1000, "`status` with 70 overrides", job{dir: "tiny", env: env}, overrides+"status")
+	overhead(1000, "`commit`, latched", tiny, commit)
+	overhead(300, "`commit` in Gemini CLI's environment (bare git skips the hook)", job{dir: "tiny", env: gemini}, commit)
+	sh("tiny", "git push -qf")
+	for _, line := range []string{"add .", "config a.b c", "checkout -q main", "checkout -q -- .", "reset -q --hard", "clean -qfd", "merge -q main", "push -q", "push -qf", "st", "sh"} {
+		label := map[string]string{"st": "an alias", "sh": "a shell alias that calls git"}[line]
+		if label == "" {
+			label = "`" + strings.ReplaceAll(strings.Replace(line, " -q ", " ", 1)+" ", "-q ", "")
+			label = strings.TrimSpace(strings.Replace(label, "-q", "-", 1)) + "`"
+		}
+		overhead(300, label, tiny, line)
+	}
+	sh("", "cp -a tiny ruled")
+	writeRules("ruled", 2)
+	sh("ruled", "git add .; git commit -qm rules")
+	overhead(200, "`commit` with two commit rules", job{dir: "ruled"}, commit)
+	fmt.Printf("\nResident during a commit: %.1f MB\n", tiny.with(shim, strings.Fields(commit)...).peakMB())
+}
+
+func large() {
+	makeRepo("tiny", 2, 5)
+	makeRepo("large", 500, 200)
+	big := job{dir: "large"}
+	fmt.Println("| Call, 100,000 files | Bare git, ms | Shim adds, ms |\n|---|--:|--:|")
+	for _, line := range []string{"status", "add d1", "commit --amend --no-edit", "checkout main", "push -f"} {
+		ms := race(15, big.with(realGit, strings.Fields(line)...), big.with(shim, strings.Fields(line)...))
+		fmt.Printf("| `%s` | %.1f | %.1f |\n", line, ms[0], ms[1]-ms[0])
+	}
+	fmt.Println("\n| With nothing to lose | Files | Shim adds, ms | One `git status`, ms |\n|---|--:|--:|--:|")
+	for _, repo := range []struct {
+		dir, files string
+		rounds     int
+	}{{"tiny", "10", 200}, {"large", "100,000", 9}} {
+		j := job{dir: repo.dir}
+		for _, line := range []string{"reset --hard", "reset --hard side", "restore .", "checkout -f main", "clean -fdx"} {
+			ms := race(repo.rounds, j.with(realGit, strings.Fields(line)...), j.with(shim, strings.Fields(line)...), j.with(realGit, "status"))
+			fmt.Printf("| `%s` | %s | %.1f | %.1f |\n", line, repo.files, ms[1]-ms[0], ms[2])
+		}
+	}
+	junk := job{dir: "tiny", before: "rm -rf .git/gitlatch/snapshots; mkdir junk; cp -a ../large/d{1..250} junk; sync"}
+	ms := race(3, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
+	undo := job{dir: "tiny", before: junk.before + "; " + shim + " clean -qfdx"}
+	fmt.Printf("\n`clean -fdx` of 50,000 files: %.0f ms on bare git, %.0f ms with a snapshot (%.2f times). `undo`: %.0f ms.\n",
+		ms[0], ms[1], ms[1]/ms[0], race(1, undo.with(cli, "undo"))[0])
+	sh("tiny", "rm -rf junk .git/gitlatch/snapshots")
+}
+
+func commands() {
+	makeRepo("tiny", 2, 5)
+	tiny := job{dir: "tiny"}
+	fmt.Println("| Command | ms | Times `git status` |\n|---|--:|--:|")
+	for _, line := range []string{"--version", "run -- true", "explain -- git commit -n", "policy", "latch", "check", "undo --list",
+		"setup claude --dry-run", "completion bash", "doctor --only install --only shim"} {
+		ms := race(21, tiny.with(cli, strings.Fields(line)...), tiny.with(realGit, "status"))
+		fmt.Printf("| `gitlatch %s` | %.1f | %.1f |\n", line, ms[0], ms[0]/ms[1])
+	}
+}
