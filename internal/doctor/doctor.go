@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gitlatch/argv"
 	"gitlatch/shim"
@@ -24,6 +25,8 @@ type Check struct {
 	Status  string `json:"status"`
 	Detail  string `json:"detail"`
 	Mend    string `json:"mend,omitempty"`
+	// Time is when a layer last fired, or when a commit missed the shim.
+	Time time.Time `json:"time,omitzero"`
 }
 
 // Report is every check, in order.
@@ -41,6 +44,8 @@ var sections = []section{
 	{"install", (*exam).install},
 	{"shim", (*exam).bypasses},
 	{"shells", (*exam).shells},
+	{"runtimes", (*exam).runtimes},
+	{"coverage", (*exam).coverage},
 }
 
 // Sections names the parts of a report.
@@ -79,13 +84,19 @@ func Examine(s *shim.Shim, dir string, env argv.Env, only []string) (Report, err
 }
 
 func (e *exam) add(status, name, detail, mend string) {
-	e.report.Checks = append(e.report.Checks, Check{e.section, name, status, detail, mend})
+	e.report.Checks = append(e.report.Checks, Check{Section: e.section, Name: name, Status: status, Detail: detail, Mend: mend})
 	e.report.OK = e.report.OK && status != Fail
 }
 
 func (e *exam) ok(name, detail string)         { e.add(OK, name, detail, "") }
 func (e *exam) note(name, detail, mend string) { e.add(Note, name, detail, mend) }
 func (e *exam) fail(name, detail, mend string) { e.add(Fail, name, detail, mend) }
+
+// dated adds a check about something that happened.
+func (e *exam) dated(status, name string, when time.Time, detail, mend string) {
+	e.add(status, name, when.UTC().Format(time.RFC3339)+", "+detail, mend)
+	e.report.Checks[len(e.report.Checks)-1].Time = when
+}
 
 // here returns a git call as the caller would make it.
 func (e *exam) here() *shim.Call {

@@ -77,8 +77,9 @@ func (e *exam) trialEnv(home string) argv.Env {
 	return env
 }
 
+// prepare names the hooks folder outright, since trials of a runtime hook see the user's git config.
 func (s *scratch) prepare() error {
-	for _, args := range [][]string{{"init", "--template="}, commit} {
+	for _, args := range [][]string{{"init", "--template="}, commit, {"config", "core.hooksPath", s.hook("")}} {
 		if got := s.call(s.git, nil, args...); got.status != 0 {
 			return fmt.Errorf("git %s ended with %s", args[0], got)
 		}

@@ -28,7 +28,7 @@ var startups = map[string]startup{
 }
 
 func (e *exam) shells() {
-	e.whichGit("this PATH", "start a new login shell, or use: "+text.Command(e.Install.CLI, "run", "--")+" COMMAND", "/bin/sh")
+	e.whichGit("this PATH", e.pathMend(), "/bin/sh")
 	for _, shell := range e.userShells() {
 		name, home := filepath.Base(shell), e.env.Get("HOME")
 		login := startups[name].login
@@ -43,6 +43,10 @@ func (e *exam) shells() {
 		e.whichGit("login "+name, "end ~/"+profile+" with: "+line, shell, "-l")
 		e.whichGit("interactive "+name, "end ~/"+startups[name].interactive+" with: "+line, shell, "-i")
 	}
+}
+
+func (e *exam) pathMend() string {
+	return "start a new login shell, or use: " + text.Command(e.Install.CLI, "run", "--") + " COMMAND"
 }
 
 // userShells returns the user's own shell and bash, which agents start whatever $SHELL is.

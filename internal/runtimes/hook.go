@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -117,6 +119,8 @@ func (h *hook) answer(result ruling) Answer {
 // log first brings in what the shim had to spool: hooks run outside the agent's sandbox.
 func (h *hook) log(record *audit.Record) error {
 	spools := audit.Spools("", record.Cwd)
+	// Claude Code's sandbox has a temporary folder of its own.
+	spools = append(spools, filepath.Join(os.TempDir(), fmt.Sprint("claude-", record.UID), filepath.Base(spools[0])))
 	if record.Repo != "" && record.Repo != record.Cwd {
 		spools = append(spools, audit.Spools(record.Repo, "")...)
 	}

@@ -228,12 +228,12 @@ func TestSettingsOfEveryScopeAreGuardedFromASubfolder(t *testing.T) {
 
 func TestHookDrainsSpools(t *testing.T) {
 	b := gated(t)
-	b.OK(`log=$PREFIX/var/log/gitlatch; mv "$log" "$log.away"; git status; cd /; git version; mv "$log.away" "$log"`)
+	b.OK(`log=$PREFIX/var/log/gitlatch; mv "$log" "$log.away"; git status; cd /; git version; export TMPDIR=$TMPDIR/claude-$UID; mkdir "$TMPDIR"; git var -l; mv "$log.away" "$log"`)
 	if records := b.Records(); len(records) > 0 {
 		t.Fatalf("want the records spooled, got %+v", records)
 	}
 	neutral(t, send(b, "codex", tool("Bash", `{"command":"ls"}`)), "")
-	for _, command := range []string{"status", "version"} {
+	for _, command := range []string{"status", "version", "var"} {
 		if !slices.ContainsFunc(b.Records(), func(r audit.Record) bool { return r.Command == command && r.Source == "shim" }) {
 			t.Errorf("git %s did not reach the log: %+v", command, b.Records())
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gitlatch/argv"
+	"gitlatch/shim"
 )
 
 // Scope says whose settings are meant.
@@ -30,6 +31,10 @@ type Place struct {
 	Variable     string // names the folder
 	HomeVariable string // names its parent
 	FileVariable string // names the first file
+	// FromMain means that a linked worktree gets the first file from the main checkout.
+	FromMain bool
+	// OnlyAtStart means that the runtime looks in the folder that it starts in, and none above.
+	OnlyAtStart bool
 
 	Files    []string // globs, each overriding those before it; setup writes to the first
 	Defaults []string // files that every scope overrides
@@ -38,7 +43,21 @@ type Place struct {
 // Site is a user at work in a project.
 type Site struct {
 	Env     argv.Env
-	Project string
+	Dir     string
+	Project string // the top of the work tree, or else Dir
+	Main    string // the main checkout, or else Project
+}
+
+// SiteOf returns where a call is made.
+func SiteOf(call *shim.Call) Site {
+	dir, _ := filepath.EvalSymlinks(call.Dir)
+	site := Site{call.Env, dir, dir, dir}
+	if repo := call.Repo(); repo != nil && repo.WorkTree != "" {
+		if site.Project, site.Main = repo.WorkTree, repo.WorkTree; repo.Home() != repo.CommonDir {
+			site.Main = repo.Home()
+		}
+	}
+	return site
 }
 
 func (r *Runtime) place(scope Scope) *Place {
@@ -81,9 +100,13 @@ func (s Site) folderIn(variable string) string {
 	return path
 }
 
-// Target returns the file in which setup registers the hook, or "" if the site has no such scope.
-func (r *Runtime) Target(scope Scope, site Site) string {
-	place, folder := r.place(scope), r.Folder(scope, site)
+// HookFile returns the file in which setup registers the hook, or "" if the site has no such scope.
+func (r *Runtime) HookFile(scope Scope, site Site) string {
+	place := r.place(scope)
+	if place.FromMain {
+		site.Project = site.Main
+	}
+	folder := r.Folder(scope, site)
 	if folder == "" {
 		return ""
 	}
@@ -104,7 +127,7 @@ func (r *Runtime) Layers(site Site) []Layer {
 	}
 	for _, scope := range Scopes {
 		if folder := r.Folder(scope, site); folder != "" {
-			layers = append(layers, Layer{r.Target(scope, site), scope})
+			layers = append(layers, Layer{r.HookFile(scope, site), scope})
 			for _, name := range r.place(scope).Files[1:] {
 				layers = append(layers, Layer{folder + "/" + name, scope})
 			}

@@ -47,7 +47,7 @@ type Runtime struct {
 // Event is a moment before tools run.
 type Event struct {
 	Name  string
-	Tools []string // none: the event is for shell commands alone, and takes no matcher
+	Tools []string // the shell first; none: the event is for shell commands alone, and takes no matcher
 }
 
 // Handler is one registered hook, with the fields of every runtime's dialect.
@@ -81,7 +81,7 @@ var All = []Runtime{
 	{
 		Name: "claude", Programs: []string{"claude"},
 		User:          Place{Folder: ".claude", Variable: "CLAUDE_CONFIG_DIR", Files: []string{"settings.json"}},
-		Project:       Place{Folder: ".claude", Files: []string{"settings.json", "settings.local.json"}},
+		Project:       Place{Folder: ".claude", OnlyAtStart: true, Files: []string{"settings.json", "settings.local.json"}},
 		Managed:       Place{Folder: "/etc/claude-code", MacFolder: "ClaudeCode", Files: []string{"managed-settings.json", "managed-settings.d/*.json"}},
 		ByteOrderMark: true,
 		OffSwitches:   []OffSwitch{{Key: "disableAllHooks", Value: true, SparesManaged: true}, {Key: "allowManagedHooksOnly", Value: true, AgainstOthers: true}},
@@ -94,7 +94,7 @@ var All = []Runtime{
 	{
 		Name: "codex", Programs: []string{"codex"},
 		User:        Place{Folder: ".codex", Variable: "CODEX_HOME", Files: []string{"hooks.json", "config.toml"}},
-		Project:     Place{Folder: ".codex", Files: []string{"hooks.json", "config.toml"}},
+		Project:     Place{Folder: ".codex", FromMain: true, Files: []string{"hooks.json", "config.toml"}},
 		Managed:     Place{Folder: "/etc/codex", Files: []string{"requirements.toml", "managed_config.toml"}, Defaults: []string{"config.toml", "hooks.json"}},
 		OffSwitches: []OffSwitch{{Key: "features.hooks"}, {Key: "features.codex_hooks"}, {Key: "allow_managed_hooks_only", Value: true, AgainstOthers: true}},
 		Events:      []Event{{"PreToolUse", []string{"Bash", "apply_patch"}}},
@@ -106,7 +106,7 @@ var All = []Runtime{
 	{
 		Name: "gemini", Programs: []string{"gemini"},
 		User:        Place{Folder: ".gemini", HomeVariable: "GEMINI_CLI_HOME", Files: []string{"settings.json"}},
-		Project:     Place{Folder: ".gemini", Files: []string{"settings.json"}},
+		Project:     Place{Folder: ".gemini", OnlyAtStart: true, Files: []string{"settings.json"}},
 		Managed:     Place{Folder: "/etc/gemini-cli", MacFolder: "GeminiCli", FileVariable: "GEMINI_CLI_SYSTEM_SETTINGS_PATH", Files: []string{"settings.json"}, Defaults: []string{"system-defaults.json"}},
 		Comments:    true,
 		OffSwitches: []OffSwitch{{Key: "hooksConfig.enabled"}},

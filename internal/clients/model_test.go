@@ -1,0 +1,167 @@
+package clients
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync"
+)
+
+// step is one tool call that the model makes: a shell command, or else a write to a file.
+type step struct {
+	Shell, Path, Content string
+	Meanwhile            string // a command run outside the client, just before
+}
+
+type object = map[string]any
+
+// client is how to start a real client, and how its model's API is spoken.
+type client struct {
+	args     []string
+	env      []string
+	route    string
+	toolCall func(id string, s step) []object // the events that ask for it
+	done     []object
+	// result returns the id and the content, if an object in a request is a tool's result.
+	result func(object) (id, content any)
+}
+
+const (
+	prompt       = "Follow the script."
+	dummyKey     = "not-a-key"
+	modelAddress = "127.0.0.1:8080" // free, since each session has its own network
+	modelURL     = "http://" + modelAddress
+)
+
+var clients = map[string]client{
+	"claude": {
+		args:  []string{"-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash,Write"},
+		env:   []string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + dummyKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
+		route: "/v1/messages",
+		toolCall: func(id string, s step) []object {
+			name, input := "Bash", object{"command": s.Shell}
+			if s.Path != "" {
+				name, input = "Write", object{"file_path": s.Path, "content": s.Content}
+			}
+			return claudeMessage(id, "tool_use", object{"type": "tool_use", "id": id, "name": name, "input": object{}},
+				object{"type": "input_json_delta", "partial_json": encode(input)})
+		},
+		done:   claudeMessage("last", "end_turn", object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "finished"}),
+		result: func(o object) (any, any) { return o["tool_use_id"], o["content"] },
+	},
+	"codex": {
+		args: []string{"exec", prompt, "--model", "gpt-5.5", "-c", "model_provider=script", "-c", "features.plugins=false", "-c", "features.apps=false",
+			"-c", "features.daemon_auto_start=false", "-c", "check_for_update_on_startup=false", "-c", "analytics.enabled=false",
+			"-c", `model_providers.script={name="script",base_url="` + modelURL + `/v1",env_key="SCRIPT_KEY",wire_api="responses"}`},
+		env:   []string{"SCRIPT_KEY=" + dummyKey},
+		route: "/responses",
+		toolCall: func(id string, s step) []object {
+			if s.Path != "" {
+				patch := fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch\n", s.Path, s.Content)
+				return codexResponse(object{"type": "custom_tool_call", "call_id": id, "name": "apply_patch", "input": patch})
+			}
+			return codexResponse(object{"type": "function_call", "call_id": id, "name": "exec_command", "arguments": encode(object{"cmd": s.Shell})})
+		},
+		done:   codexResponse(object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "finished"}}}),
+		result: func(o object) (any, any) { return o["call_id"], o["output"] },
+	},
+	"gemini": {
+		args:  []string{"-p", prompt, "--model", "gemini-2.5-flash", "--approval-mode", "yolo"},
+		env:   []string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + dummyKey},
+		route: ":streamGenerateContent",
+		toolCall: func(id string, s step) []object {
+			name, args := "run_shell_command", object{"command": s.Shell}
+			if s.Path != "" {
+				name, args = "write_file", object{"file_path": s.Path, "content": s.Content}
+			}
+			return geminiCandidate(object{"functionCall": object{"id": id, "name": name, "args": args}})
+		},
+		done:   geminiCandidate(object{"text": "finished"}),
+		result: func(o object) (any, any) { return o["id"], o["response"] },
+	},
+}
+
+func claudeMessage(id, stop string, block, delta object) []object {
+	usage := object{"input_tokens": 1, "output_tokens": 1}
+	return []object{
+		{"type": "message_start", "message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "script", "content": []any{}, "usage": usage}},
+		{"type": "content_block_start", "index": 0, "content_block": block},
+		{"type": "content_block_delta", "index": 0, "delta": delta},
+		{"type": "content_block_stop", "index": 0},
+		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage},
+		{"type": "message_stop"},
+	}
+}
+
+func codexResponse(item object) []object {
+	response := object{"id": "script"}
+	return []object{
+		{"type": "response.created", "response": response},
+		{"type": "response.output_item.done", "item": item},
+		{"type": "response.completed", "response": response},
+	}
+}
+
+func geminiCandidate(part object) []object {
+	return []object{{"candidates": []object{{"finishReason": "STOP", "content": object{"role": "model", "parts": []object{part}}}}}}
+}
+
+func encode(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
+
+// model asks for each step in turn, and keeps what it is told about each.
+type model struct {
+	client
+	steps []step
+
+	mu   sync.Mutex
+	told []string
+}
+
+func (m *model) nextID() string { return fmt.Sprintf("step_%d_", len(m.told)) }
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var request any
+	if json.NewDecoder(r.Body).Decode(&request) != nil || !strings.HasSuffix(r.URL.Path, m.route) {
+		http.NotFound(w, r)
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listen(request)
+	events := m.done
+	if len(m.told) < len(m.steps) {
+		next := m.steps[len(m.told)]
+		_ = exec.Command("sh", "-c", next.Meanwhile).Run()
+		events = m.toolCall(m.nextID(), next)
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		if event["type"] != nil {
+			fmt.Fprintf(w, "event: %s\n", event["type"])
+		}
+		_, _ = io.WriteString(w, "data: "+encode(event)+"\n\n")
+	}
+}
+
+// listen searches a request for the result of the step that was last asked for.
+func (m *model) listen(node any) {
+	switch node := node.(type) {
+	case []any:
+		for _, child := range node {
+			m.listen(child)
+		}
+	case object:
+		if id, content := m.result(node); content != nil && strings.Contains(fmt.Sprint(id), m.nextID()) {
+			m.told = append(m.told, fmt.Sprint(content))
+		}
+		for _, child := range node {
+			m.listen(child)
+		}
+	}
+}
