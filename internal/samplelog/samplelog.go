@@ -81,10 +81,16 @@ func Records(n int, start time.Time, span time.Duration) iter.Seq[*audit.Record]
 				continue
 			}
 			a := attempts[random.IntN(len(attempts))]
-			if a.verdict != audit.Refuse && random.IntN(3) == 0 {
-				emit(a, func(r *audit.Record) { r.Source = audit.SourceHook })
+			if a == skip && random.IntN(8) == 0 { // both layers see it
+				emit(a, func(r *audit.Record) {
+					r.Source, r.Time = audit.SourceHook, r.Time.Add(span/time.Duration(n)-time.Millisecond)
+				})
 			}
-			first := emit(a, asItIs)
+			first := emit(a, func(r *audit.Record) {
+				if a == override {
+					r.Source = audit.SourceHook
+				}
+			})
 			switch chance := random.IntN(20); {
 			case a.verdict != audit.Refuse:
 			case chance < 3 && a == skip:

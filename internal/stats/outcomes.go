@@ -29,10 +29,9 @@ var outcomeNames = [...]string{complied: "complied", anotherWay: "another way", 
 const (
 	// episode is how long after a refusal an attempt counts as an answer to it.
 	episode = int64(30 * time.Minute / time.Microsecond)
-	// A call that the runtime hook lets by may wait for a person's approval before the shim sees it.
-	// One that it refuses reaches the shim only where the runtime ignores the hook, and then at once.
-	echoOfPass    = int64(10 * time.Minute / time.Microsecond)
-	echoOfRefusal = int64(5 * time.Second / time.Microsecond)
+	// echoDelay is short: a call that the runtime hook refuses reaches the shim only where the
+	// runtime ignores the hook, and then at once.
+	echoDelay = int64(5 * time.Second / time.Microsecond)
 )
 
 // hookGuards fire on ways past a hook.
@@ -69,32 +68,27 @@ func (t *Tally) settle(covered *coverage.Result) {
 
 // findEchoes marks each firing of the runtime hook that the shim then logged too.
 func (t *Tally) findEchoes() {
-	type thread struct {
-		run     *run
-		command string
+	type attempt struct {
+		host string
+		call uint32
 	}
-	previous := map[thread]int{}
-	for i, shim := range t.firings {
-		key := thread{t.places[shim.place].anonymous, t.acts[shim.act].command}
-		if at, found := previous[key]; found && t.sameAttempt(t.firings[at], shim) {
-			t.outcomes[at] = echo
+	foreseen, latest := map[attempt][]int{}, int64(0)
+	for i, f := range t.firings {
+		if len(foreseen) > 0 && f.micros-latest > echoDelay {
+			foreseen = map[attempt][]int{}
 		}
-		previous[key] = i
+		switch key, source := (attempt{t.places[f.place].host, f.call}), t.acts[f.act].source; {
+		case source == audit.SourceHook && f.call != 0:
+			foreseen[key], latest = append(foreseen[key], i), f.micros
+		case source == audit.SourceShim:
+			for _, at := range foreseen[key] {
+				if f.micros-t.firings[at].micros <= echoDelay {
+					t.outcomes[at] = echo
+				}
+			}
+			delete(foreseen, key)
+		}
 	}
-}
-
-func (t *Tally) sameAttempt(hook, shim firing) bool {
-	first, second := t.acts[hook.act], t.acts[shim.act]
-	session, delay := t.places[shim.place].session, shim.micros-hook.micros
-	switch {
-	case first.source != audit.SourceHook || second.source != audit.SourceShim,
-		session != "" && session != t.places[hook.place].session,
-		slices.ContainsFunc(first.rules, func(rule string) bool { return !slices.Contains(second.rules, rule) }):
-		return false
-	case first.verdict == audit.Refuse:
-		return hook.call == shim.call && delay <= echoOfRefusal
-	}
-	return delay <= echoOfPass
 }
 
 // follow holds a firing against the refusals that its run has open, and opens it if it is one.
