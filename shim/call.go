@@ -11,7 +11,6 @@ import (
 	"gitlatch/internal/grant"
 	"gitlatch/internal/latch"
 	"gitlatch/internal/realgit"
-	"gitlatch/internal/snapshot"
 )
 
 // Call is a parsed call with the facts about it. Each fact is asked of git when it is first
@@ -46,7 +45,11 @@ func (s *Shim) Open(request Request) *Call {
 	c := &Call{Request: request, Policy: s.Policy, shim: s}
 	env := c.leaveNest(s.withoutRelay(request.Env))
 	c.Inv = argv.Parse(request.Args, env)
-	c.Git, c.err = realgit.Find(s.Policy.Git, env, request.Dir)
+	place := [2]string{env.Get("PATH"), request.Dir}
+	if c.Git = s.found[place]; c.Git.Path == "" {
+		c.Git, c.err = realgit.Find(s.Policy.Git, env, request.Dir)
+		s.found[place] = c.Git
+	}
 	c.Git.Answers = &s.answers
 	c.Git = c.Git.For(c.Inv)
 	return c
@@ -119,12 +122,12 @@ func (c *Call) version() string { return c.ask("version") }
 // prefetch starts the questions that nearly every such call needs, so that they run side by side.
 func (c *Call) prefetch() {
 	c.Git.StartRepo(config.RepoFile)
-	if latches(c.Inv) || signs(c.Inv) && len(c.suspects()) > 0 {
+	if latches(c.Inv) && !c.Stale || signs(c.Inv) && len(c.suspects()) > 0 {
 		c.askConfig(nil)
 		c.askConfig(c.suspects())
 	}
-	if c.Inv.Is("reset") && resetsHard(c.Inv) && !c.Ahead {
-		snapshot.Overwrite{}.Start(c.Git)
+	if mayDiscard(c.Inv) && !c.Ahead {
+		c.prefetchDiscard()
 	}
 }
 

@@ -22,8 +22,9 @@ type checkout struct {
 func (c *Call) readCheckout() checkout {
 	inv := c.Inv
 	name, rest := inv.Operand(0), inv.Operands[min(1, len(inv.Operands)):]
-	if inv.Is("checkout") && (len(rest) > 0 || inv.Separator == 0 && name != "" || inv.On("patch", "pathspec-from-file")) {
-		if name != "" && inv.Separator != 0 {
+	onlyPath := name != "" && (inv.Separator == 0 || name[0] == '.' && !strings.HasPrefix(name, "...")) // no ref begins with a dot
+	if inv.Is("checkout") && (len(rest) > 0 || onlyPath || inv.On("patch", "pathspec-from-file")) {
+		if name != "" && !onlyPath {
 			if source := c.treeNamed(name); source != "" {
 				return checkout{source: source, paths: append([]string{}, rest...)}
 			} else if inv.Separator > 0 {
@@ -33,10 +34,16 @@ func (c *Call) readCheckout() checkout {
 		return checkout{paths: append([]string{}, inv.Operands...)}
 	}
 	target := checkout{moves: true, start: name, commit: c.Repo().Head}
+	created := inv.Value("b", "B", "create", "force-create", "orphan")
+	if name != "" && created == "" && !inv.On("detach", "track") {
+		if branch, commit := c.localBranch(name); branch != "" { // it wins over a tag of that name
+			return checkout{moves: true, branch: branch, start: name, commit: commit}
+		}
+	}
 	if name != "" {
 		target.commit = c.commitOrBase(name)
 	}
-	switch created := inv.Value("b", "B", "create", "force-create", "orphan"); {
+	switch {
 	case created != "":
 		if target.branch, target.create = created, true; inv.Is("switch") && inv.On("orphan") {
 			target.commit = ""
@@ -49,12 +56,8 @@ func (c *Call) readCheckout() checkout {
 		target.branch = c.Repo().Branch
 	case target.commit == "":
 		return c.guess(name)
-	default:
-		if target.branch = c.branchNamed(name); target.branch != "" {
-			target.commit = c.commitNamed("refs/heads/" + target.branch)
-		} else if inv.Is("switch") {
-			return checkout{}
-		}
+	case inv.Is("switch"):
+		return checkout{}
 	}
 	if name != "" && target.commit == "" {
 		return checkout{}
@@ -78,16 +81,21 @@ func (c *Call) guess(name string) checkout {
 
 // branchNamed returns the local branch that a name, such as "-" or "@{-2}", stands for.
 func (c *Call) branchNamed(name string) string {
+	branch, _ := c.localBranch(name)
+	return branch
+}
+
+func (c *Call) localBranch(name string) (branch, commit string) {
 	if name == "-" {
 		name = "@{-1}"
 	}
 	if strings.Contains(name, "@{") {
 		name, _ = strings.CutPrefix(strings.TrimSpace(c.answer(c.Git.Ask("rev-parse", "--symbolic-full-name", name), 128)), "refs/heads/")
 	}
-	if c.answer(c.Git.Ask("show-ref", "--verify", "refs/heads/"+name), 1, 128) == "" {
-		return ""
+	if commit = strings.TrimSpace(c.answer(c.Git.Ask("show-ref", "--hash", "--verify", "refs/heads/"+name), 1, 128)); commit == "" {
+		return "", ""
 	}
-	return name
+	return name, commit
 }
 
 // commitOrBase also reads A...B, which to checkout is their merge base.

@@ -108,10 +108,16 @@ func (c *Call) leftAlone() bool {
 // checkStandIns refuses a call that needs a folder which the installation lacks: git would
 // take a missing one for empty.
 func (c *Call) checkStandIns() []Finding {
+	if c.Ahead {
+		return nil
+	}
 	needed := ""
 	if c.runsUserText() {
 		needed = c.shim.Install.ExecDir + "/git"
 	} else if c.wantsRules() {
+		if c.Config(); c.err != nil { // the stand-in must know where the real hooks are
+			return []Finding{unanswered("policy", c.err)}
+		}
 		needed = c.shim.Install.HooksDir + "/reference-transaction"
 	}
 	if needed == "" || files.Executable(needed) {

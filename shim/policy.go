@@ -18,8 +18,9 @@ func (c *Call) LoadPolicy() error {
 	}
 	var work, head *config.Policy
 	var workErr, headErr error
-	if repo.WorkTree != "" {
+	if work = c.shim.policies[repo.WorkTree]; work == nil && repo.WorkTree != "" {
 		work, workErr = c.validated(config.LoadRepo(repo.WorkTree))
+		c.shim.policies[repo.WorkTree] = work
 	}
 	head, headErr = c.PolicyAt("HEAD")
 	c.RepoPolicies = nil

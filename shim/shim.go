@@ -31,8 +31,10 @@ type Shim struct {
 	// Validate, if set, finds faults in a repository's policy that loading does not look for.
 	Validate func(*config.Policy) error
 
+	// What is learnt is kept, since a shell line may hold many calls.
 	answers  realgit.Answers
-	policies map[string]*config.Policy // by blob
+	found    map[[2]string]realgit.Git // by PATH and folder
+	policies map[string]*config.Policy // by blob or work tree
 }
 
 // Request is a call of git as it arrives.
@@ -53,7 +55,7 @@ func Load() (*Shim, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shim{Install: install, policies: map[string]*config.Policy{}}
+	s := &Shim{Install: install, found: map[[2]string]realgit.Git{}, policies: map[string]*config.Policy{}}
 	if s.Policy, s.Broken = config.LoadInstalled(install.Policy); s.Broken != nil {
 		s.Policy = config.Default()
 	}
@@ -85,7 +87,9 @@ func (s *Shim) Run(request Request, source string) int {
 	if err := s.Log().Write(record); err != nil {
 		d.unlogged(err)
 	}
-	fmt.Fprint(os.Stderr, d.Message(record.ID))
+	if message := d.Message(record.ID); message != "" {
+		_, _ = os.Stderr.WriteString(message)
+	}
 	if d.Verdict == audit.Refuse {
 		return d.status()
 	}

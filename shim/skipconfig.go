@@ -25,8 +25,8 @@ func skipConfig(c *Call) []Finding {
 		return storedSkip(c, write)
 	}
 	findings := skippingOverrides(c, true)
-	if honest := c.honest(); c.configSkipsMerge(honest.config) {
-		if skipped := c.running(hooks.For(honest.gates, mergeEvents)); len(skipped) > 0 {
+	if c.Inv.Is("merge", "pull") && c.configSkipsMerge(c.honest().config) {
+		if skipped := c.running(hooks.For(c.honest().gates, mergeEvents)); len(skipped) > 0 {
 			finding := skipping(nil, skipped)
 			finding.What = "--no-verify in branch." + c.Repo().Branch + ".mergeOptions" + finding.What
 			finding.Do, finding.options = "Let the hook run, and fix what it reports:", []string{"--verify"}
@@ -39,7 +39,10 @@ func skipConfig(c *Call) []Finding {
 // skippingOverrides judges the config that is on the command line, or that in the environment.
 func skippingOverrides(c *Call, typed bool) []Finding {
 	var findings []Finding
-	culprits := c.honest().taken
+	var culprits []argv.Switch
+	if len(c.suspects()) > 0 {
+		culprits = c.honest().taken
+	}
 	if mine := typedOrNot(culprits, typed); len(mine) > 0 {
 		findings = append(findings, skipping(mine, c.lost(c.stored(), c.viewWithout(minus(culprits, mine)))))
 	}

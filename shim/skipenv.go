@@ -40,10 +40,13 @@ func (c *Call) managerGates(chosen func(*hooks.Manager) bool) []hooks.Gate {
 	var gates []hooks.Gate
 	for i := range hooks.Managers {
 		manager := &hooks.Managers[i]
+		if !chosen(manager) {
+			continue
+		}
 		for _, gate := range c.honest().gates {
 			ownScript := gate.Manager == "" || gate.Manager == "husky"
-			if chosen(manager) && (manager.Runs(gate) || gate.Manager == manager.Name ||
-				ownScript && len(manager.Folders) == 0 && manager.Declared(hooks.WorkTree(c.Repo().WorkTree))) {
+			if manager.Runs(gate) || gate.Manager == manager.Name ||
+				ownScript && len(manager.Folders) == 0 && manager.Declared(hooks.WorkTree(c.Repo().WorkTree)) {
 				gates = append(gates, gate)
 			}
 		}

@@ -95,7 +95,7 @@ func TestTrouble_unansweredQuestion(t *testing.T) {
 			b.OK("git add a.txt; git status")
 			b.Policy("[guards]\n" + strings.ReplaceAll("skip-flag=O\nskip-config=O\nskip-env=O\nunsigned=O\nmissing-hook=O", "O", `"observe"`))
 			b.OK("git commit -m wip")
-			b.Logged("observe", "skip-config")
+			b.Logged("observe", "missing-hook")
 		})
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // ErrTooLarge comes with the beginning of a file that is past the limit.
@@ -29,7 +31,7 @@ func Open(path string, flags int, mode fs.FileMode) (*os.File, *syscall.Stat_t, 
 		err = errors.New("not a regular file")
 	}
 	if err == nil {
-		err = syscall.SetNonblock(fd, false)
+		_, err = unix.FcntlInt(uintptr(fd), syscall.F_SETFL, flags&syscall.O_APPEND) // blocking again
 	}
 	if err != nil {
 		_ = syscall.Close(fd)

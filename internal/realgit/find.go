@@ -28,7 +28,7 @@ func Find(configured string, env argv.Env, dir string) (Git, error) {
 	via := filepath.SplitList(env.Get(viaVariable))
 	var visited []string
 	for _, candidate := range candidates {
-		if !files.Executable(candidate) {
+		if strings.HasSuffix(candidate, layout.ShimSuffix) || !files.Executable(candidate) {
 			continue
 		}
 		target, err := filepath.EvalSymlinks(candidate)

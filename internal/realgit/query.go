@@ -1,6 +1,8 @@
 package realgit
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,58 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"gitlatch/argv"
+	"golang.org/x/sys/unix"
 )
-
-// Git is real git, aimed at a repository.
-type Git struct {
-	Path    string
-	Globals []string
-	Env     argv.Env
-	Dir     string
-
-	Answers *Answers // shared by all copies; Ask needs it
-
-	via string
-}
-
-// For returns git as a call would start it.
-func (g Git) For(inv *argv.Invocation) Git {
-	g.Globals, g.Env = inv.Globals(), inv.Env
-	return g
-}
-
-// With returns git with further global options.
-func (g Git) With(globals ...string) Git {
-	g.Globals = slices.Concat(g.Globals, globals)
-	return g
-}
-
-// In returns git aimed at the repository that dir is in, whatever g was aimed at.
-func (g Git) In(dir string) Git {
-	g.Dir, g.Globals = dir, nil
-	g.Env = g.Env.Unset("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
-		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
-	return g
-}
-
-func (g Git) marked(env argv.Env) argv.Env {
-	if g.via == "" {
-		return env
-	}
-	return env.Set(viaVariable, g.via)
-}
-
-// quietEnv makes a question leave no trace: in the user's trace files or in the index.
-func (g Git) quietEnv() []string {
-	env := slices.DeleteFunc(slices.Clone(g.marked(g.Env)), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		// GIT_CONFIG misleads git config alone; GIT_DIFF_OPTS overrides -U.
-		return strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CONFIG" || name == "GIT_DIFF_OPTS" ||
-			name == "LC_ALL" || name == "GIT_OPTIONAL_LOCKS"
-	})
-	return append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0")
-}
 
 // Error is an answer of git's other than success.
 type Error struct {
@@ -81,131 +33,144 @@ func Exited(err error, codes ...int) bool {
 }
 
 // Query is a running git. Read it as a stream and Close it, or call Output.
+//
+// It is made of system calls, because os/exec would cost a commit about a millisecond: it
+// starts a process of its own to probe the kernel, and a poller and goroutines for the pipes.
 type Query struct {
 	command string
 	pid     int
-	stdout  *os.File
-	stderr  chan []byte
+	pipes   [2]unix.PollFd // stdout and stderr; -1 once closed
+	stderr  []byte
 	output  string
 	err     error
 }
 
-// Start runs git with nothing on its standard input.
-func (g Git) Start(args ...string) *Query { return g.Feed(nil, args...) }
-
-// Answers remembers questions, so that each is asked once.
-type Answers struct {
-	queries map[string]*Query
-}
-
-// Ask starts a question that changes nothing, unless it was asked before.
-func (g Git) Ask(args ...string) *Query {
-	key := strings.Join(slices.Concat([]string{g.Dir}, g.Globals, args, g.Env), "\x00")
-	if g.Answers.queries[key] == nil {
-		if g.Answers.queries == nil {
-			g.Answers.queries = map[string]*Query{}
-		}
-		g.Answers.queries[key] = g.Start(args...)
-	}
-	return g.Answers.queries[key]
-}
-
-// Forget waits for the questions that nobody needed, so that git inherits no children.
-func (a *Answers) Forget() {
-	for _, query := range a.queries {
-		_ = query.Close()
-	}
-	a.queries = nil
-}
-
-// Output runs git and returns what it printed.
-func (g Git) Output(args ...string) (string, error) { return g.Start(args...).Output() }
-
-// Feed runs git with input. It uses ForkExec because os/exec first starts a process of its
-// own to probe the kernel, which a commit would pay for.
+// Feed runs git with input.
 func (g Git) Feed(input io.Reader, args ...string) *Query {
-	q := &Query{command: args[0], stderr: make(chan []byte, 1)}
-	var ours [3]*os.File
-	var theirs []uintptr
+	q := &Query{command: args[0]}
+	var ours, theirs [3]int
 	for stream := range ours {
-		read, write, err := os.Pipe()
-		if err != nil {
-			q.err = err
+		if theirs[stream], ours[stream], q.err = pipe(); q.err != nil {
 			return q
 		}
-		if stream == 0 {
-			read, write = write, read
+		if stream > 0 {
+			ours[stream], theirs[stream] = theirs[stream], ours[stream]
+			q.pipes[stream-1] = unix.PollFd{Fd: int32(ours[stream]), Events: unix.POLLIN}
 		}
-		defer write.Close()
-		ours[stream], theirs = read, append(theirs, write.Fd())
+		defer syscall.Close(theirs[stream])
 	}
-	attr := syscall.ProcAttr{Dir: g.Dir, Env: g.quietEnv(), Files: theirs}
-	pid, err := syscall.ForkExec(g.Path, slices.Concat([]string{"git"}, g.Globals, args), &attr)
-	if err != nil {
-		q.err = errors.Join(fmt.Errorf("cannot run %s: %w", g.Path, err), ours[0].Close(), ours[1].Close(), ours[2].Close())
+	attr := syscall.ProcAttr{Dir: g.Dir, Env: g.quietEnv(), Files: []uintptr{uintptr(theirs[0]), uintptr(theirs[1]), uintptr(theirs[2])}}
+	var err error
+	if q.pid, err = syscall.ForkExec(g.Path, slices.Concat([]string{"git"}, g.Globals, args), &attr); err != nil {
+		q.err = errors.Join(fmt.Errorf("cannot run %s: %w", g.Path, err), syscall.Close(ours[1]), syscall.Close(ours[2]))
+	}
+	if input == nil {
+		_ = syscall.Close(ours[0])
 		return q
 	}
-	q.pid, q.stdout = pid, ours[1]
-	go func() {
-		if input != nil {
-			_, _ = io.Copy(ours[0], input) // git's status tells if it stopped reading
-		}
-		_ = ours[0].Close()
-	}()
-	go func() {
-		said, _ := io.ReadAll(ours[2])
-		_ = ours[2].Close()
-		q.stderr <- said
-	}()
+	go func(stdin *os.File) {
+		_, _ = io.Copy(stdin, input) // git's status tells if it stopped reading
+		_ = stdin.Close()
+	}(os.NewFile(uintptr(ours[0]), "stdin"))
 	return q
 }
 
-func (q *Query) Read(p []byte) (int, error) {
-	if q.stdout == nil {
-		return 0, io.EOF
+func pipe() (read, write int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	var ends [2]int
+	if err = syscall.Pipe(ends[:]); err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
 	}
-	return q.stdout.Read(p)
+	return ends[0], ends[1], err
 }
 
-// Close waits for git to end, and returns how it did.
+// Read gathers stderr meanwhile, so that git never waits to write there.
+func (q *Query) Read(p []byte) (int, error) {
+	for q.pid != 0 && q.pipes[0].Fd >= 0 {
+		if _, err := unix.Poll(q.pipes[:], -1); err != nil && err != syscall.EINTR {
+			return 0, err
+		} else if err == nil && q.pipes[0].Revents != 0 {
+			if n := q.read(0, p); n > 0 {
+				return n, nil
+			}
+		} else if err == nil {
+			q.readStderr()
+		}
+	}
+	return 0, io.EOF
+}
+
+// read closes a pipe at its end.
+func (q *Query) read(stream int, p []byte) int {
+	n, err := syscall.Read(int(q.pipes[stream].Fd), p)
+	if n <= 0 && err != syscall.EINTR {
+		q.closePipe(stream)
+	}
+	return max(n, 0)
+}
+
+func (q *Query) closePipe(stream int) {
+	if q.pipes[stream].Fd >= 0 {
+		_ = syscall.Close(int(q.pipes[stream].Fd))
+		q.pipes[stream].Fd = -1
+	}
+}
+
+func (q *Query) readStderr() {
+	const worthKeeping = 1 << 20
+	var chunk [512]byte
+	if n := q.read(1, chunk[:]); len(q.stderr) < worthKeeping {
+		q.stderr = append(q.stderr, chunk[:n]...)
+	}
+}
+
+// Close waits for git to end, and returns how it did. It does not wait for the end of stderr,
+// which a daemon that git started, such as an ssh master, may hold open.
 func (q *Query) Close() error {
-	if q.stdout == nil {
+	if q.pid == 0 {
 		return q.err
 	}
-	_ = q.stdout.Close()
-	q.stdout = nil
+	q.closePipe(0)
 	var status syscall.WaitStatus
-	for q.err = syscall.EINTR; q.err == syscall.EINTR; {
-		_, q.err = syscall.Wait4(q.pid, &status, 0, nil)
+	for ended := 0; ended <= 0 && q.err == nil; {
+		options := 0
+		if q.pipes[1].Fd >= 0 {
+			q.drainStderr(50)
+		}
+		if q.pipes[1].Fd >= 0 {
+			options = syscall.WNOHANG
+		}
+		if ended, q.err = syscall.Wait4(q.pid, &status, options, nil); q.err == syscall.EINTR {
+			q.err = nil
+		}
 	}
-	if q.err == nil && status.ExitStatus() != 0 {
-		q.err = &Error{Command: q.command, Code: status.ExitStatus(), Stderr: string(<-q.stderr)}
+	q.drainStderr(0)
+	q.closePipe(1)
+	if q.pid = 0; q.err == nil && status.ExitStatus() != 0 {
+		q.err = &Error{Command: q.command, Code: status.ExitStatus(), Stderr: string(q.stderr)}
 	}
 	return q.err
 }
 
-// Output waits for all that git prints. It may be called again.
-func (q *Query) Output() (string, error) {
-	if q.stdout != nil {
-		data, err := io.ReadAll(q)
-		if q.output = string(data); q.Close() == nil {
-			q.err = err
+// drainStderr reads until the pipe ends, or has been quiet for some milliseconds.
+func (q *Query) drainStderr(patience int) {
+	for q.pipes[1].Fd >= 0 {
+		if ready, err := unix.Poll(q.pipes[1:], patience); ready <= 0 && err != syscall.EINTR {
+			return
+		} else if err == nil {
+			q.readStderr()
 		}
 	}
-	return q.output, q.err
 }
 
-// Split cuts output into its items, each of which ends in terminator.
-func Split(output, terminator string) []string {
-	if output == "" {
-		return nil
+// Output waits for all that git prints. It may be called again.
+func (q *Query) Output() (string, error) {
+	if q.pid != 0 {
+		var out bytes.Buffer
+		_, err := out.ReadFrom(q)
+		q.output, q.err = out.String(), cmp.Or(q.Close(), err)
 	}
-	return strings.Split(strings.TrimSuffix(output, terminator), terminator)
-}
-
-// AtLeast reports whether the output of git version names at least major.minor.patch.
-func AtLeast(version string, want ...int) bool {
-	have := make([]int, 3)
-	_, _ = fmt.Sscanf(version, "git version %d.%d.%d", &have[0], &have[1], &have[2])
-	return slices.Compare(have, want) >= 0
+	return q.output, q.err
 }

@@ -43,6 +43,9 @@ func (g Git) StartRepo(headFile string) RepoQuery {
 
 // Wait returns nil, and no error, where git itself rejects the place or the global options.
 func (q RepoQuery) Wait() (*Repo, error) {
+	if repo := q.git.Answers.repos[q.query]; repo != nil {
+		return repo, nil
+	}
 	out, err := q.query.Output()
 	fields := strings.Split(out, "\n"+fieldBreak+"\n")
 	switch {
@@ -60,7 +63,9 @@ func (q RepoQuery) Wait() (*Repo, error) {
 	repo := &Repo{Inside: fields[0] == "true", GitDir: fields[1], CommonDir: fields[2], WorkTree: fields[3]}
 	objects := append(strings.Fields(fields[4]), "", "")
 	repo.Head, repo.HeadFile = objects[0], objects[1]
-	repo.Branch, err = q.branch(repo.GitDir)
+	if repo.Branch, err = q.branch(repo.GitDir); err == nil {
+		q.git.Answers.repos[q.query] = repo
+	}
 	return repo, err
 }
 

@@ -52,8 +52,15 @@ func (o Overwrite) Start(git realgit.Git) (status, flags *realgit.Query) {
 	if o.Submodules {
 		submodules = "--ignore-submodules=none"
 	}
+	if o.Source != "" && o.Source != "HEAD" {
+		defer o.askSource(git, "HEAD")
+	}
 	return o.ask(git, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules),
 		o.ask(git, "ls-files", "-z", "-v", "--full-name")
+}
+
+func (o Overwrite) askSource(git realgit.Git, from string) *realgit.Query {
+	return o.ask(git, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, o.Source)
 }
 
 // Survey returns the state of what an overwrite changes.
@@ -61,7 +68,10 @@ func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
 	head := Head{repo.Branch, repo.Head}
 	s := survey{Overwrite: o, git: git, states: map[string]*state{}, folders: map[string]bool{".": true},
 		plan: &Plan{WorkTree: repo.WorkTree, Before: head, After: head}}
-	status, flags := o.Start(git)
+	if o.Source == repo.Head && repo.Head != "" {
+		s.Source = "HEAD"
+	}
+	status, flags := s.Start(git)
 	if err := s.readSource(repo.Head); err != nil {
 		return nil, err
 	}
@@ -102,15 +112,16 @@ func (s *survey) state(name string) *state {
 }
 
 func (s *survey) readSource(head string) (err error) {
-	if s.Source == "" || s.Source == head {
+	if s.Source == "" || s.Source == "HEAD" {
 		return nil
 	}
+	from := "HEAD"
 	if head == "" {
-		if head, err = s.git.EmptyTree(); err != nil {
+		if from, err = s.git.EmptyTree(); err != nil {
 			return err
 		}
 	}
-	out, err := s.ask(s.git, "diff-tree", "-r", "-z", "--no-renames", head, s.Source).Output()
+	out, err := s.askSource(s.git, from).Output()
 	fields := realgit.Split(out, "\x00")
 	for i := 0; i+1 < len(fields); i += 2 {
 		facts, st := strings.Fields(fields[i]), s.state(fields[i+1])

@@ -1,0 +1,106 @@
+package realgit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gitlatch/argv"
+)
+
+// Git is real git, aimed at a repository.
+type Git struct {
+	Path    string
+	Globals []string
+	Env     argv.Env
+	Dir     string
+
+	Answers *Answers // shared by all copies; Ask needs it
+
+	via string
+}
+
+// For returns git as a call would start it.
+func (g Git) For(inv *argv.Invocation) Git {
+	g.Globals, g.Env = inv.Globals(), inv.Env
+	return g
+}
+
+// With returns git with further global options.
+func (g Git) With(globals ...string) Git {
+	g.Globals = slices.Concat(g.Globals, globals)
+	return g
+}
+
+// In returns git aimed at the repository that dir is in, whatever g was aimed at.
+func (g Git) In(dir string) Git {
+	g.Dir, g.Globals = dir, nil
+	g.Env = g.Env.Unset("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
+		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+	return g
+}
+
+func (g Git) marked(env argv.Env) argv.Env {
+	if g.via == "" {
+		return env
+	}
+	return env.Set(viaVariable, g.via)
+}
+
+// quietEnv makes a question leave no trace: in the user's trace files or in the index.
+func (g Git) quietEnv() []string {
+	env := slices.DeleteFunc(slices.Clone(g.marked(g.Env)), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		// GIT_CONFIG misleads git config alone; GIT_DIFF_OPTS overrides -U.
+		return strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CONFIG" || name == "GIT_DIFF_OPTS" ||
+			name == "LC_ALL" || name == "GIT_OPTIONAL_LOCKS"
+	})
+	return append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0")
+}
+
+// Start runs git with nothing on its standard input.
+func (g Git) Start(args ...string) *Query { return g.Feed(nil, args...) }
+
+// Output runs git and returns what it printed.
+func (g Git) Output(args ...string) (string, error) { return g.Start(args...).Output() }
+
+// Answers remembers questions, so that each is asked once.
+type Answers struct {
+	queries map[string]*Query
+	repos   map[*Query]*Repo
+}
+
+// Ask starts a question that changes nothing, unless it was asked before.
+func (g Git) Ask(args ...string) *Query {
+	key := strings.Join(slices.Concat([]string{g.Dir}, g.Globals, args, g.Env), "\x00")
+	if g.Answers.queries == nil {
+		g.Answers.queries, g.Answers.repos = map[string]*Query{}, map[*Query]*Repo{}
+	}
+	if g.Answers.queries[key] == nil {
+		g.Answers.queries[key] = g.Start(args...)
+	}
+	return g.Answers.queries[key]
+}
+
+// Forget waits for the questions that nobody needed, so that git inherits no children.
+func (a *Answers) Forget() {
+	for _, query := range a.queries {
+		_ = query.Close()
+	}
+	*a = Answers{}
+}
+
+// Split cuts output into its items, each of which ends in terminator.
+func Split(output, terminator string) []string {
+	if output == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(output, terminator), terminator)
+}
+
+// AtLeast reports whether the output of git version names at least major.minor.patch.
+func AtLeast(version string, want ...int) bool {
+	have := make([]int, 3)
+	_, _ = fmt.Sscanf(version, "git version %d.%d.%d", &have[0], &have[1], &have[2])
+	return slices.Compare(have, want) >= 0
+}
