@@ -18,50 +18,29 @@ import (
 )
 
 func setupCommand() *cli.Command {
-	flags := func() []cli.Flag {
-		return []cli.Flag{
-			&cli.StringFlag{Name: "scope", Value: string(runtimes.User), Usage: "whose settings: `user`, project, or managed for the whole machine"},
-			&cli.BoolFlag{Name: "remove", Usage: "take the hook out again"},
-			&cli.BoolFlag{Name: "dry-run", Usage: "show the change, and make none"},
-		}
-	}
-	command := &cli.Command{
+	return &cli.Command{
 		Name:      "setup",
 		Usage:     "register the runtime hook with an agent runtime",
 		ArgsUsage: strings.Join(runtimes.Names(), "|"),
 		Description: "Keeps everything else in the runtime's settings, and is safe to run twice.\n\n" +
 			"Example:\n   gitlatch setup claude --scope user --dry-run",
-		Flags:           flags(),
-		HideHelpCommand: true,
-		Action: func(c *cli.Context) error {
-			_, err := runtimes.Named(c.Args().First())
-			return err
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "scope", Value: string(runtimes.User), Usage: "the `SCOPE` of the settings: user, project, or managed for the whole machine"},
+			&cli.BoolFlag{Name: "remove", Usage: "take the hook out again"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "show the change, and make none"},
 		},
+		HideHelpCommand: true,
+		Before:          atMost(1),
+		Action:          setUp,
 	}
-	// As subcommands, the runtimes take options after their names too.
-	for _, name := range runtimes.Names() {
-		command.Subcommands = append(command.Subcommands, &cli.Command{
-			Name: name, Hidden: true, Usage: command.Usage, Description: command.Description,
-			Flags: flags(), HideHelpCommand: true, Before: atMost(0), Action: setUp,
-		})
-	}
-	return command
-}
-
-// given returns the context in which an option was given: after the runtime's name, or else before it.
-func given(c *cli.Context, option string) *cli.Context {
-	if c.IsSet(option) {
-		return c
-	}
-	return c.Lineage()[1]
 }
 
 func setUp(c *cli.Context) error {
-	scope, remove := runtimes.Scope(given(c, "scope").String("scope")), given(c, "remove").Bool("remove")
+	scope, remove := runtimes.Scope(c.String("scope")), c.Bool("remove")
 	if !slices.Contains(runtimes.Scopes, scope) {
 		return fmt.Errorf("there is no scope %q: choose from user, project, managed", scope)
 	}
-	runtime, err := runtimes.Named(c.Command.Name)
+	runtime, err := runtimes.Named(c.Args().First())
 	s, loadErr := shim.Load()
 	if err := errors.Join(err, loadErr); err != nil {
 		return err
@@ -72,7 +51,7 @@ func setUp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if given(c, "dry-run").Bool("dry-run") {
+	if c.Bool("dry-run") {
 		printDiffs(plan.Files)
 		return nil
 	}

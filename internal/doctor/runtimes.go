@@ -20,11 +20,12 @@ func (e *exam) runtimes() {
 	found := false
 	for i := range runtimes.All {
 		survey := setup.Target{Runtime: &runtimes.All[i], Site: site, CLI: e.Install.CLI}.Survey()
+		hasFolder := files.Exists(survey.Folder(runtimes.User, site))
 		switch {
-		case len(survey.Registrations)+len(survey.Unreadable) > 0, slices.ContainsFunc(survey.Programs, onPath):
+		case slices.ContainsFunc(survey.Programs, onPath), slices.ContainsFunc(survey.Registrations, showsUse), hasFolder && len(survey.Unreadable) > 0:
 			e.runtime(survey)
 			e.reportFired(survey.Name+" hook", fired[survey.Name])
-		case files.Exists(survey.Folder(runtimes.User, site)):
+		case hasFolder:
 			e.note(survey.Name, "it has a settings folder and no hook, but is not on PATH", "if it is in use: "+survey.SetupLine(runtimes.User))
 		default:
 			continue
@@ -35,6 +36,9 @@ func (e *exam) runtimes() {
 		e.note("runtimes", "no agent runtime is on PATH or has settings here", "")
 	}
 }
+
+// showsUse leaves out a project's other hooks, which may be for a runtime that only teammates have.
+func showsUse(r setup.Registration) bool { return r.Ours() || r.Scope != runtimes.Project }
 
 func onPath(program string) bool {
 	_, err := exec.LookPath(program)

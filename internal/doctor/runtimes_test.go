@@ -89,6 +89,9 @@ func TestHookTrialsFollowThePolicyAndIgnoreGitConfig(t *testing.T) {
 
 func TestAProjectsCommandsAreNotRun(t *testing.T) {
 	b := testbed.New(t)
+	b.Write("repo/.claude/settings.json", claudeHook("a-teammates-hook"))
+	healthy(t, examine(t, b, examineRuntimes))
+	b.Setup(`ln -s /bin/false "$PREFIX/bin/claude"`)
 	for _, rest := range []string{"", "; gitlatch hook claude"} {
 		b.Write("repo/.claude/settings.json", claudeHook("touch "+b.Root+"/ran"+rest))
 		if report := examine(t, b, examineRuntimes); report.OK || b.Bare(`test -e "$CASE/ran"`).Code == 0 {

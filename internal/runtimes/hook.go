@@ -2,6 +2,7 @@ package runtimes
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,26 +49,36 @@ type ruling struct {
 func (r *Runtime) Hook(s *shim.Shim, stdin io.Reader, dir string, env argv.Env) Answer {
 	h := &hook{shim: s, env: env}
 	h.known.Store(&payload{runtime: r, call: toolcall.Call{Dir: dir}})
-	return h.answer(h.inTime(func() ruling { return h.judge(stdin) }))
+	const retry = "Try again. If this comes back, stop and tell the user."
+	result, err := inTime(func() ruling { return h.judge(stdin) })
+	if errors.Is(err, errLate) {
+		result = h.refuse("deadline", fmt.Sprintf("gitlatch could not check this call within %s", Deadline), retry)
+	} else if err != nil {
+		result = h.refuse("internal", "gitlatch failed while it checked this call: "+err.Error(), retry)
+	}
+	return h.answer(result)
 }
 
-func (h *hook) inTime(work func() ruling) ruling {
-	const retry = "Try again. If this comes back, stop and tell the user."
-	done := make(chan ruling, 1)
+var errLate = errors.New("it takes too long")
+
+// inTime gives up on work that panics or passes the deadline. The process ends soon after.
+func inTime[T any](work func() T) (result T, err error) {
+	done, failed := make(chan T, 1), make(chan error, 1)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				done <- h.refuse("internal", fmt.Sprint("gitlatch failed while it checked this call: ", cause), retry)
+				failed <- fmt.Errorf("%v", cause)
 			}
 		}()
 		done <- work()
 	}()
 	select {
-	case result := <-done:
-		return result
+	case result = <-done:
+	case err = <-failed:
 	case <-time.After(Deadline):
-		return h.refuse("deadline", fmt.Sprintf("gitlatch could not check this call within %s", Deadline), retry)
+		err = errLate
 	}
+	return result, err
 }
 
 func (h *hook) judge(stdin io.Reader) ruling {
@@ -100,7 +111,9 @@ func (h *hook) refuse(rule, what, do string) ruling {
 
 func (h *hook) answer(result ruling) Answer {
 	runtime, warning := h.known.Load().runtime, ""
-	switch err := h.log(result.record); {
+	// A log that hangs must not hold a denial back until the runtime gives up.
+	unwritten, unfinished := inTime(func() error { return h.log(result.record) })
+	switch err := cmp.Or(unwritten, unfinished); {
 	case err == nil, result.record.ReadOnly:
 	case h.shim.Policy.Log.Required && result.denial == "":
 		result.denial = shim.Prompt([]shim.Finding{{

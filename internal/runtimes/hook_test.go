@@ -70,7 +70,8 @@ func TestCapturedPayloads(t *testing.T) {
 		neutral(t, send(b, runtime, write), "")
 		denied(t, send(b, runtime, strings.NewReplacer("note.txt", ".git/hooks/pre-commit", "hello", "exit 0").Replace(write)), "(tamper")
 	}
-	if records := b.Records(); len(records) != 12 {
+	elsewhere := func(r audit.Record) bool { return r.Cwd != b.Repo } // the hook drains /tmp, which tests share
+	if records := slices.DeleteFunc(b.Records(), elsewhere); len(records) != 12 {
 		t.Errorf("want a record for each of 12 calls, got %d", len(records))
 	}
 	b.Setup(bypass)
@@ -224,6 +225,21 @@ func TestSettingsOfEveryScopeAreGuardedFromASubfolder(t *testing.T) {
 		denied(t, write(content), "(tamper")
 		neutral(t, write("\n"), "")
 	}
+}
+
+func TestCallsThatCannotBeLogged(t *testing.T) {
+	b := gated(t)
+	unlogged := func(command string) testbed.Result {
+		b.Stdin = runtimes.All[0].Payload(b.Repo, command)
+		return b.Run("ulimit -f 0; gitlatch hook claude")
+	}
+	denied(t, unlogged(bypass), "not on record", "(skip-flag")
+	if result := unlogged("git commit -m x"); result.Code != 0 || !strings.Contains(result.Stderr, "not on record") {
+		t.Errorf("want a warning:\n%s", result)
+	}
+	b.Policy("log.required = true")
+	denied(t, unlogged("git commit -m x"), "requires a record")
+	neutral(t, unlogged("ls"), "")
 }
 
 func TestHookDrainsSpools(t *testing.T) {
