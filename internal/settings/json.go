@@ -133,13 +133,23 @@ func (j *JSON) find(path []any) *hujson.Value {
 
 func (j *JSON) margin(depth int) string { return j.eol + strings.Repeat(j.indent, depth) }
 
-func (j *JSON) render(value any, depth int) hujson.ValueTrimmed {
+// Encode returns plain data as compact JSON, with sorted keys and no escapes for HTML.
+func Encode(value any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(strings.Repeat(j.indent, depth), j.indent)
-	_ = encoder.Encode(value) // callers pass plain data
-	parsed, _ := hujson.Parse(bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte(j.eol)))
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes())
+}
+
+func (j *JSON) render(value any, depth int) hujson.ValueTrimmed {
+	text := Encode(value)
+	if j.eol != "" {
+		var spread bytes.Buffer
+		_ = json.Indent(&spread, text, strings.Repeat(j.indent, depth), j.indent)
+		text = bytes.ReplaceAll(spread.Bytes(), []byte("\n"), []byte(j.eol))
+	}
+	parsed, _ := hujson.Parse(text)
 	return parsed.Value
 }
 

@@ -1,8 +1,6 @@
 package settings
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -92,11 +90,8 @@ func (t *TOML) String() string {
 func (t *TOML) Tree() (Tree, error) { return decodeTOML(strings.TrimPrefix(t.String(), t.prefix)) }
 
 func (t *TOML) assignment(table, key toml.Key, value any) statement {
-	var literal bytes.Buffer
-	encoder := json.NewEncoder(&literal) // its strings, numbers and booleans are TOML's too
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	text := key[len(table):].String() + " = " + strings.TrimSpace(literal.String()) + mark + t.eol
+	// JSON's strings, numbers and booleans are TOML's too.
+	text := key[len(table):].String() + " = " + string(Encode(value)) + mark + t.eol
 	return statement{text: text, table: table, key: key}
 }
 

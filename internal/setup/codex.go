@@ -1,10 +1,8 @@
 package setup
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -47,11 +45,7 @@ func trustHash(r Registration) string {
 	if r.Matcher != "" {
 		identity["matcher"] = r.Matcher
 	}
-	var canonical bytes.Buffer
-	encoder := json.NewEncoder(&canonical)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(identity)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(canonical.Bytes())))
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(settings.Encode(identity)))
 }
 
 func isUsers(l layer) bool { return l.Scope == runtimes.User }
