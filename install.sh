@@ -149,7 +149,7 @@ uninstall() {
 	rm -f "$lib/etc" "$lib/log" "$manifest"
 	rmdir "$lib" 2>/dev/null || say "kept $lib, which holds files that are not gitlatch's"
 	say "removed gitlatch from $prefix; kept $etc and $log"
-	say "an agent runtime that still names gitlatch in a project's or a user's settings blocks until that entry is removed"
+	say "an agent whose settings still name this gitlatch is blocked until you take that hook out"
 }
 
 main() {

@@ -44,3 +44,4 @@ if [ "${DIVERT:-false}" = true ]; then set -- --divert; else set --; fi
 for runtime in $(printf %s "${RUNTIMES:-}" | tr , ' '); do
 	/usr/local/bin/gitlatch setup --scope managed "$runtime"
 done
+[ -z "${RUNTIMES:-}" ] || /usr/local/bin/gitlatch doctor --only runtimes
