@@ -110,11 +110,10 @@ func offerFlags(flags []cli.Flag) {
 	}
 }
 
-// offerChoices offers what a help text lists as "a|b|c" or ends in as ": a, b or c", unless
-// one of them has been typed.
+// offerChoices offers what a help text lists as "a|b" or as "a, b or c", unless one has been typed.
 func offerChoices(help string, typed []string) {
-	list := regexp.MustCompile(`[a-z]+(\|[a-z]+)+|: [a-z]+((, | or )[a-z]+)+$`).FindString(help)
-	choices := strings.Fields(strings.NewReplacer("|", " ", ",", " ", ":", " ", " or ", " ").Replace(list))
+	list := regexp.MustCompile(`[a-z]+((\|[a-z]+)+|((, or|,| or) [a-z]+){2,})`).FindString(strings.ReplaceAll(help, "`", ""))
+	choices := strings.Fields(strings.NewReplacer("|", " ", ",", "", " or ", " ").Replace(list))
 	if len(choices) > 0 && !slices.ContainsFunc(typed, func(word string) bool { return slices.Contains(choices, word) }) {
 		fmt.Println(strings.Join(choices, "\n"))
 	}

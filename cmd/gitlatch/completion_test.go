@@ -48,6 +48,10 @@ func TestCompletion_inRealShells(t *testing.T) {
 				"gitlatch doctor --only sh":       "shells shim",
 				"gitlatch run -- gitlatch unp":    "unpin",
 				"gitlatch run -- touch ran no-su": "",
+				"gitlatch setup co":               "codex copilot",
+				"gitlatch setup codex --scope m":  "managed",
+				"gitlatch check --format s":       "sarif",
+				"gitlatch log --since d":          "",
 				"gitlatch ma":                     "",
 			} {
 				b.Env = []string{"LINE=" + line, "TERM=dumb"}
