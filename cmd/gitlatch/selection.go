@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -44,11 +43,6 @@ func selectRecords(c *cli.Context, paths []string) (*selection, error) {
 	install, err := shim.Load()
 	if err != nil {
 		return nil, err
-	}
-	for _, path := range paths {
-		if path != "-" && strings.HasPrefix(path, "-") && !files.Exists(path) {
-			return nil, fmt.Errorf("unexpected argument %q: options go first", path)
-		}
 	}
 	s := &selection{shim: install, filter: logread.Filter{Agents: c.StringSlice("agent"), Sessions: c.StringSlice("session")}}
 	for flag, bound := range map[string]*time.Time{"since": &s.filter.Since, "until": &s.filter.Until} {
