@@ -57,6 +57,8 @@ func showLog(c *cli.Context) error {
 	switch {
 	case event != "" && c.Bool("follow"):
 		return errors.New("give an event or --follow, not both")
+	case slices.Contains(paths, "-") && (event != "" || c.Bool("follow")):
+		return errors.New("an event and --follow read the log more than once: name a file, not standard input")
 	case event != "":
 		err = showEvent(s, table, event, c.Bool("all"))
 	default:
@@ -87,9 +89,6 @@ func listRecords(s *selection, table *logview.Table, all, follow bool) error {
 }
 
 func showEvent(s *selection, table *logview.Table, id string, all bool) error {
-	if slices.Contains(s.reader.Paths, "-") {
-		return errors.New("showing an event reads the log twice: name a file, not standard input")
-	}
 	event, line, err := s.reader.Find(id)
 	if s.finish(); err != nil {
 		return err

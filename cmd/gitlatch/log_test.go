@@ -69,6 +69,7 @@ func TestLog_filters(t *testing.T) {
 		"--since soon":          `--since: "soon" is no age or time`,
 		"--since 1h --until 2h": "is not before",
 		"--verdict refused":     `"refused" is no verdict`,
+		"--follow -":            "not standard input",
 		"abcdefabcdef":          `no event, file or folder "abcdefabcdef"`,
 	} {
 		if result := b.Run("gitlatch log " + arguments); result.Code == 0 || !strings.Contains(result.Stderr, want) {

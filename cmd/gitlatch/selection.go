@@ -91,8 +91,13 @@ func (s *selection) finish() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
 	s.nextProgress, s.progressShown = time.Time{}, false
-	for _, problem := range s.reader.Problems[s.problems:] {
+	const mostProblems = 3 // another user's files make one for each day
+	problems := s.reader.Problems[s.problems:]
+	for _, problem := range problems[:min(len(problems), mostProblems)] {
 		warn("not read in full: " + problem)
+	}
+	if len(problems) > mostProblems {
+		warn("not read in full: " + text.Count(len(problems)-mostProblems, "more file"))
 	}
 	if s.reader.Damaged > s.damaged {
 		warn(fmt.Sprintf("skipped %s, the first in %s", text.Count(s.reader.Damaged, "damaged line"), s.reader.FirstDamaged))

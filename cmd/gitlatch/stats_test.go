@@ -264,7 +264,8 @@ func TestStats_damageIsCountedAndNeverFatal(t *testing.T) {
 	t.Parallel()
 	b := testbed.New(t)
 	good := sampleLines(1, time.Hour)
-	damaged := []string{good[:90], "[1]", "{}", "\x00\x00\x00", `{"id":"a","verdict":"pass","time":"noon"}`, strings.TrimSpace(good) + "x",
+	damaged := []string{good[:90], "[1]", "{}", "\x00\x00\x00", `{"id":"a","verdict":"pass","time":"noon"}`,
+		`{"id":"a","verdict":"pass","time":"9999-12-31T23:59:59-23:00"}`, strings.TrimSpace(good) + "x",
 		strings.Repeat("[", 100_000), `{"a":` + strings.Repeat("[", 100_000), strings.Repeat("x", 1<<20) + strings.TrimSpace(good)}
 	b.Write("repo/a.jsonl", strings.Join(damaged, "\n"+good)+"\n\n"+strings.TrimSpace(good))
 	b.Write("repo/wide.jsonl", "\xff\xfe{\x00")

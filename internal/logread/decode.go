@@ -24,12 +24,16 @@ func (d *Decoder) Decode(line []byte) *audit.Record {
 	for more := d.open('{', '}'); more; more = d.more('}') {
 		d.set(d.key())
 	}
-	if !d.ended() || r.ID == "" || r.Verdict == "" || r.Time.Unix() <= 0 {
+	if !d.ended() || r.ID == "" || r.Verdict == "" || !isPlausible(r.Time) {
 		return nil
 	}
+	r.Time = r.Time.UTC()
 	restore(r)
 	return r
 }
+
+// isPlausible keeps out the times that JSON could not hold in UTC.
+func isPlausible(t time.Time) bool { return 0 < t.Unix() && t.Unix() < 1<<37 }
 
 func (d *Decoder) set(key string) {
 	switch r := &d.record; key {

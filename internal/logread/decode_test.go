@@ -64,7 +64,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		text := func(value any) string { s, _ := value.(string); return s }
 		when, _ := time.Parse(time.RFC3339, text(want["time"]))
-		if isRecord := text(want["id"]) != "" && text(want["verdict"]) != "" && when.Unix() > 0; isRecord != (got != nil) {
+		if isRecord := text(want["id"]) != "" && text(want["verdict"]) != "" && isPlausible(when); isRecord != (got != nil) {
 			t.Fatalf("got %+v from %q", got, line)
 		}
 		if got == nil || len(got.Raw) > 0 || !utf8.Valid(line) {

@@ -147,7 +147,7 @@ func (s source) open() (file *os.File, err error) {
 
 func (r *Reader) readFile(s source, visit Visit) error {
 	last, known := r.marks[s.path]
-	if known && (isArchive(s.path) || s.path == "-") {
+	if known && isArchive(s.path) {
 		return nil
 	}
 	file, err := s.open()

@@ -57,7 +57,7 @@ function showHeadline() {
     figure("Tried another way", number(followed.another_way), `and ${number(followed.repeated)} tried again`, followed.another_way ? "another-way" : ""),
     figure("Granted", number(summary.grants), "exceptions by a person"),
     coverage
-      ? figure("Off the record", number(gaps), `of ${number(coverage.checked)} commits and switches`, gaps ? "another-way" : "")
+      ? figure("Off the record", number(gaps), `of ${number(coverage.checked)} in the reflog`, gaps ? "another-way" : "")
       : figure("Off the record", "–", "not checked"),
   );
   const warnings = [
@@ -95,7 +95,7 @@ function showChart() {
     $("#bars").append(stack);
     const labelled = summary.events && i % every === 0 && i + every / 2 <= bars.length;
     const label = hours <= 24 ? clock(time, 11, 16) : step < 86400000 ? clock(time, 5, 16) : clock(time, 0, 10);
-    $("#ticks").append(el("span", i % (3 * every) ? "spare" : "", labelled ? label : ""));
+    $("#ticks").append(el("span", i % (4 * every) ? "spare" : "", labelled ? label : ""));
   });
 }
 

@@ -164,7 +164,7 @@ func (t *Tally) conclude(refusal firing, sofar outcome, gaps []coverage.Gap) out
 		return granted
 	case slices.ContainsFunc(gaps, wentRound):
 		return anotherWay
-	case max(at.run.lastWork, at.anonymous.lastWork) > refusal.micros:
+	case max(t.lastWork[at.run.id], t.lastWork[at.anonymous.id]) > refusal.micros:
 		return complied
 	}
 	return stopped

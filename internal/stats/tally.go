@@ -1,5 +1,5 @@
 // Package stats counts the audit log: what fired, for whom, and what followed each refusal.
-// Records may come in any order. Memory grows with the firings alone, by 33 bytes each.
+// Records may come in any order. Memory grows with the firings and the runs, not with the calls.
 package stats
 
 import (
@@ -26,7 +26,8 @@ type Tally struct {
 	actIndex map[actKey]uint32
 	places   []*place
 	placeOf  map[placeKey]*place
-	runs     map[placeKey]*run
+	runs     map[uint64]*run
+	lastWork map[uint64]int64 // for each run, the time of the latest call that changed something
 
 	grantedEvents map[uint64]bool
 	grantedCalls  map[uint32][]int64
@@ -66,16 +67,16 @@ type place struct {
 
 // run is an agent's session or, without one, its calls in a repository.
 type run struct {
-	lastWork int64 // the time of the latest call that changed something
-	open     []int // refusals that wait for what follows
-	latest   *run  // for a run without a session: the session that last fired in its repository
+	id     uint64
+	open   []int // refusals that wait for what follows
+	latest *run  // for a run without a session: the session that last fired in its repository
 }
 
 // NewTally returns a tally of the records that pass a filter.
 func NewTally(filter *logread.Filter) *Tally {
 	return &Tally{
 		filter: filter, agents: map[string]*Group{}, repos: map[string]*Group{}, days: map[int64]*Group{},
-		actIndex: map[actKey]uint32{}, placeOf: map[placeKey]*place{}, runs: map[placeKey]*run{},
+		actIndex: map[actKey]uint32{}, placeOf: map[placeKey]*place{}, runs: map[uint64]*run{}, lastWork: map[uint64]int64{},
 		grantedEvents: map[uint64]bool{}, grantedCalls: map[uint32][]int64{},
 	}
 }
@@ -110,12 +111,13 @@ func (t *Tally) Add(r *audit.Record) bool {
 	if r.Routine() {
 		return true
 	}
-	place := t.place(r)
+	key := placeKey{r.Host, r.Agent, r.Session, r.Repo, r.UID}
 	if r.Verdict != audit.Refuse && r.Source != audit.SourceCLI {
-		place.run.lastWork = max(place.run.lastWork, micros)
+		run := key.runID()
+		t.lastWork[run] = max(t.lastWork[run], micros)
 	}
 	if r.Fired() {
-		t.firings = append(t.firings, firing{micros, hash(r.ID), shortHash(r.Call), shortHash(r.Head), place.index, t.act(r)})
+		t.firings = append(t.firings, firing{micros, hash(r.ID), shortHash(r.Call), shortHash(r.Head), t.place(key).index, t.act(r)})
 	}
 	return true
 }
@@ -165,25 +167,29 @@ func (t *Tally) day(micros int64) *Group {
 	return group
 }
 
-func (t *Tally) place(r *audit.Record) *place {
-	key := placeKey{r.Host, r.Agent, r.Session, r.Repo, r.UID}
+func (key placeKey) runID() uint64 {
+	if key.session != "" {
+		key.repo = ""
+	}
+	return maphash.Comparable(seed, key)
+}
+
+func (t *Tally) place(key placeKey) *place {
 	if known := t.placeOf[key]; known != nil {
 		return known
 	}
-	key = placeKey{strings.Clone(r.Host), strings.Clone(r.Agent), strings.Clone(r.Session), strings.Clone(r.Repo), r.UID}
-	p := &place{placeKey: key, index: uint32(len(t.places)), anonymous: t.run(placeKey{key.host, key.agent, "", key.repo, key.uid})}
-	if p.run = p.anonymous; key.session != "" {
-		p.run = t.run(placeKey{key.host, key.agent, key.session, "", key.uid})
-	}
+	key = placeKey{strings.Clone(key.host), strings.Clone(key.agent), strings.Clone(key.session), strings.Clone(key.repo), key.uid}
+	p := &place{key, uint32(len(t.places)), t.run(key), t.run(placeKey{key.host, key.agent, "", key.repo, key.uid})}
 	t.placeOf[key], t.places = p, append(t.places, p)
 	return p
 }
 
 func (t *Tally) run(key placeKey) *run {
-	if t.runs[key] == nil {
-		t.runs[key] = &run{}
+	id := key.runID()
+	if t.runs[id] == nil {
+		t.runs[id] = &run{id: id}
 	}
-	return t.runs[key]
+	return t.runs[id]
 }
 
 func (t *Tally) act(r *audit.Record) uint32 {
