@@ -23,7 +23,8 @@ const maxWrappers = 16
 func Find(configured string, env argv.Env, dir string) (Git, error) {
 	candidates := []string{configured}
 	if configured == "" {
-		candidates = onPath(env, dir)
+		// A diverted /usr/bin/git is called by its path, with any PATH.
+		candidates = append(onPath(env, dir), "/usr/bin/git.distrib")
 	}
 	via := filepath.SplitList(env.Get(viaVariable))
 	var visited []string
