@@ -50,7 +50,7 @@ func (s *Shim) Open(request Request) *Call {
 		c.Git, c.err = realgit.Find(s.Policy.Git, env, request.Dir)
 		s.found[place] = c.Git
 	}
-	c.Git.Answers = &s.answers
+	c.Git.Answers, c.Git.Offline = &s.answers, request.Ahead
 	c.Git = c.Git.For(c.Inv)
 	return c
 }

@@ -42,8 +42,8 @@ func (c *Call) Breaks(rule config.CommandRule) (flag string, banned bool) {
 	if rule.Subcommand != c.Inv.Command && rule.Subcommand != name && rule.Subcommand != c.Inv.Command+" "+c.Inv.Operand(0) {
 		return "", false
 	}
-	if len(rule.Flags) == 0 {
-		return "", true
+	if len(rule.Flags) == 0 { // a ban on stash is not one on stash list
+		return "", !c.Inv.ReadOnly() || c.Inv.AlwaysReadOnly() || rule.Subcommand != c.Inv.Command
 	}
 	if !c.Inv.HasTable() && c.Inv.Builtin() && !c.Inv.ReadOnly() {
 		c.learnOptions()

@@ -2,10 +2,14 @@ package shim
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/audit"
+	"gitlatch/internal/files"
+	"gitlatch/internal/realgit"
 	"gitlatch/internal/snapshot"
 	"gitlatch/internal/text"
 )
@@ -26,6 +30,9 @@ func resetsHard(inv *argv.Invocation) bool {
 
 // discard finds work that the call would destroy.
 func discard(c *Call) []Finding {
+	if c.Ahead && !c.surveysAhead() {
+		return nil
+	}
 	var plan *snapshot.Plan
 	switch c.Inv.Command {
 	case "stash":
@@ -52,6 +59,13 @@ func discard(c *Call) []Finding {
 		f.Do, f.Steps = "Set it aside first, then run the command again:", []string{c.gitHere("stash", "push", "--include-untracked")}
 	}
 	return []Finding{f}
+}
+
+// surveysAhead reports whether a foreseen call is worth a look. A snapshot is the shim's to make,
+// and git status must not run the filters of a line that nobody has approved.
+func (c *Call) surveysAhead() bool {
+	return c.Policy.Mode(config.Discard) == config.Refuse && !c.Inv.Is("worktree", "rm") && !files.Exists(c.Repo().WorkTree+"/.gitmodules") &&
+		!slices.ContainsFunc(c.Config(), func(e realgit.Entry) bool { return strings.HasPrefix(e.Key, "filter.") })
 }
 
 // saveSnapshot keeps what the call would destroy, or else refuses the call.

@@ -136,7 +136,7 @@ func (c *Call) mergeCommits() bool {
 	}
 	name := cmp.Or(c.Inv.Operand(0), "@{upstream}")
 	other := c.commitNamed(name)
-	return other != "" && !c.isAncestor(other, head) && !(mayForward && c.isAncestor(head, other))
+	return other != "" && !c.isAncestor(other, head) && (!mayForward || !c.isAncestor(head, other))
 }
 
 // rebaseIsUpToDate reports whether a plain rebase ends before it asks pre-rebase.

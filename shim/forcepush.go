@@ -2,7 +2,6 @@ package shim
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -17,20 +16,13 @@ import (
 
 func pushes(inv *argv.Invocation) bool { return inv.Is("push") && !inv.On("dry-run") }
 
-// rewind is a remote ref that a push would force or delete.
-type rewind struct {
-	url         string
-	source, ref string
-	old, new    string // new is empty for a deletion
-}
-
 // forcePush finds a push that would drop remote commits which this clone's branch never held.
 func forcePush(c *Call) []Finding {
 	if !c.forces() {
 		return nil
 	}
-	rewinds, failure := c.rehearsePush()
-	if failure != nil && !c.Ahead {
+	rewinds, failure := c.rewinds()
+	if failure != nil {
 		return []Finding{{What: "git could not rehearse this push: " + failure.Error(), failure: failure}}
 	}
 	var findings []Finding
@@ -81,74 +73,6 @@ func (c *Call) pushRemote() string {
 	return cmp.Or(c.Inv.Operand(0), c.Inv.Value("repo"), config.Get(prefix+".pushremote"), config.Get("remote.pushdefault"), config.Get(prefix+".remote"), "origin")
 }
 
-// remoteGit is git for talking to the remote. Ahead of the call, nobody could answer a prompt.
-func (c *Call) remoteGit() realgit.Git {
-	git := c.Git.With("-c", "core.abbrev=no")
-	if c.Ahead {
-		git.Env = git.Env.Set("GIT_TERMINAL_PROMPT", "0").Set("SSH_ASKPASS_REQUIRE", "force")
-	}
-	return git
-}
-
-// rehearsePush asks a dry run what the push would do. If that fails outright, so would the push.
-func (c *Call) rehearsePush() ([]rewind, *realgit.Error) {
-	rehearsal := c.Inv.WithOptions("--dry-run", "--porcelain", "--no-verify", "--no-quiet", "--no-signed", "--no-recurse-submodules", "--no-atomic")
-	out, err := c.remoteGit().Ask(append([]string{"push"}, rehearsal.Rest()...)...).Output()
-	failure, exited := errors.AsType[*realgit.Error](err)
-	if exited && failure.Code > 0 && !strings.Contains(out, "\t") {
-		return nil, failure
-	} else if !exited || failure.Code < 0 {
-		c.fail(err)
-	}
-	var rewinds []rewind
-	url := ""
-	for _, line := range realgit.Split(out, "\n") {
-		fields := strings.Split(line, "\t")
-		if shown, ok := strings.CutPrefix(line, "To "); ok {
-			url = c.pushURL(shown)
-		} else if len(fields) == 3 && (fields[0] == "+" || fields[0] == "-") {
-			at := strings.LastIndexByte(fields[1], ':')
-			r := rewind{url: url, source: fields[1][:max(at, 0)], ref: fields[1][at+1:]}
-			if fields[0] == "+" {
-				r.old, r.new, _ = strings.Cut(strings.TrimSuffix(fields[2], " (forced update)"), "...")
-			} else {
-				r.old = c.remoteRefs(url)[r.ref]
-			}
-			if r.old != "" {
-				rewinds = append(rewinds, r)
-			}
-		}
-	}
-	return rewinds, nil
-}
-
-// pushURL returns the URL that git shows without its credentials.
-func (c *Call) pushURL(shown string) string {
-	urls := realgit.Split(c.answer(c.Git.Ask("remote", "get-url", "--push", "--all", "--", c.pushRemote()), 2, 128), "\n")
-	_, place, _ := strings.Cut(shown, "://")
-	for _, url := range append(urls, c.pushRemote()) {
-		if strings.HasSuffix(url, cmp.Or(place, shown)) {
-			return url
-		}
-	}
-	return shown
-}
-
-func (c *Call) remoteRefs(url string) map[string]string {
-	if c.remotes[url] == nil {
-		refs := map[string]string{}
-		for _, line := range realgit.Split(c.answer(c.remoteGit().Ask("ls-remote", "--refs", "--", url)), "\n") {
-			object, name, _ := strings.Cut(line, "\t")
-			refs[name] = object
-		}
-		if c.remotes == nil {
-			c.remotes = map[string]map[string]string{}
-		}
-		c.remotes[url] = refs
-	}
-	return c.remotes[url]
-}
-
 func (c *Call) sourceBranch(r rewind) string {
 	name, _, _ := strings.Cut(strings.ReplaceAll(r.source, "^", "~"), "~")
 	if name == "HEAD" || name == "@" {
@@ -184,7 +108,7 @@ func (c *Call) held(r rewind) []string {
 		commits = append(commits, strings.Fields(c.ask("for-each-ref", "--format=%(objectname)", "refs/heads"))...)
 	}
 	if r.new == "" || !isBranch { // a name that goes drops nothing while a branch that stays has the commits
-		rewinds, _ := c.rehearsePush()
+		rewinds, _ := c.rewinds()
 		for name, object := range c.remoteRefs(r.url) {
 			if strings.HasPrefix(name, "refs/heads/") && !slices.ContainsFunc(rewinds, func(other rewind) bool { return other.ref == name }) {
 				commits = append(commits, object)
@@ -204,7 +128,6 @@ func (c *Call) dropped(r rewind) (subjects []string, found bool) {
 			return nil, true
 		}
 		defer os.RemoveAll(scratch)
-		git = c.remoteGit()
 		git.Env = git.Env.Set("GIT_OBJECT_DIRECTORY", scratch).Set("GIT_ALTERNATE_OBJECT_DIRECTORIES", c.Repo().CommonDir+"/objects")
 		if _, err := git.Output("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
 			"--no-write-commit-graph", "--refmap=", "--", r.url, r.ref); err != nil {

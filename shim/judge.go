@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -71,7 +72,14 @@ func (s *Shim) Judge(request Request) *Decision {
 }
 
 // inspect gathers the findings of every guard that looks at the call.
-func (c *Call) inspect() []Finding {
+func (c *Call) inspect() (findings []Finding) {
+	defer func() {
+		if cause := recover(); cause != nil && (Guards(c.Inv) || !c.Inv.Builtin()) {
+			findings = []Finding{unanswered("internal", fmt.Errorf("internal error: %v", cause))}
+		} else if cause != nil {
+			c.warn(fmt.Sprint("internal error: ", cause))
+		}
+	}()
 	if c.Git.Path == "" {
 		return []Finding{{Rule: "git", What: c.err.Error(), fixed: true, Do: "Stop and tell the user."}}
 	}
@@ -89,12 +97,12 @@ func (c *Call) inspect() []Finding {
 			"Stop and tell the user: that file must be mended. `gitlatch policy` checks it.")}
 	}
 	c.prefetch()
-	findings := append(c.policyFindings(), commandRules(c)...)
+	findings = append(c.policyFindings(), commandRules(c)...)
 	if c.err != nil && !Guards(c.Inv) {
 		c.warn("this repository's command rules were not checked: " + c.err.Error())
 	}
 	for _, g := range guards {
-		if !g.looksAt(c.Inv) || g.stateful && c.Stale || g.id == config.Discard && c.Ahead && c.Policy.Mode(g.id) != config.Refuse || c.Repo() == nil && c.err == nil {
+		if !g.looksAt(c.Inv) || g.stateful && c.Stale || c.Repo() == nil && c.err == nil {
 			continue
 		}
 		var found []Finding

@@ -111,7 +111,7 @@ func (c *Call) rehearseClean() *realgit.Query {
 }
 
 func askClean(git realgit.Git, args ...string) *realgit.Query {
-	return git.With("-c", "core.quotePath=true", "-c", "core.fsmonitor=false").Ask(append([]string{"clean"}, args...)...)
+	return git.With("-c", "core.quotePath=true").Ask(append([]string{"clean"}, args...)...)
 }
 
 // doomed returns the paths, from the top, in a dry run of clean. Empty folders alone are no loss.

@@ -100,7 +100,13 @@ func (c *Call) learnGates(latched []latch.Gate) []latch.Gate {
 			c.changeLatch().Drop = elsewhere
 		}
 	}
-	for _, gate := range stored.gates {
+	gates := stored.gates
+	// A new worktree lacks what husky generates, so the main one tells what this repository has.
+	if main := stored.place; len(latched)+len(gates) == 0 && main.Dir == stored.repo.WorkTree && stored.repo.GitDir != stored.repo.CommonDir {
+		main.Dir = stored.repo.Home()
+		gates = slices.DeleteFunc(main.Gates(stored.config), func(g hooks.Gate) bool { return g.Manager == "" || g.Scope == "worktree" })
+	}
+	for _, gate := range gates {
 		if gate.Idle || swapped && gate.Name == "" {
 			continue
 		}
@@ -111,6 +117,8 @@ func (c *Call) learnGates(latched []latch.Gate) []latch.Gate {
 				continue
 			}
 			c.notes = append(c.notes, "the "+gate.Event+" hook was changed")
+		} else {
+			latched = append(latched, now)
 		}
 		change := c.changeLatch()
 		change.Put = append(change.Put, now)

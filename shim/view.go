@@ -90,7 +90,7 @@ func (c *Call) viewWithout(taken []argv.Switch) *view {
 			v.repo = repo
 		}
 	}
-	v.place = hooks.Place{Repo: v.repo, Dir: v.repo.WorkTree, Home: c.Inv.Env.Get("HOME"), Version: c.version}
+	v.place = hooks.Place{Repo: v.repo, Dir: v.repo.WorkTree, Home: c.Inv.Env.Get("HOME"), Ask: c.ask}
 	// Commands that need no work tree stay where they are, unless they start inside it.
 	if v.repo.WorkTree == "" || !v.repo.Inside && c.Inv.Is("push", "send-pack") {
 		v.place.Dir = c.Inv.Dir(c.Dir)

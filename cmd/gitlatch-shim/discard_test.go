@@ -92,7 +92,7 @@ func TestSnapshots_arePrivateAndBounded(t *testing.T) {
 	before := b.Setup(repository).Stdout
 	b.OK("for n in 1 2 3; do head -c 400000 /dev/urandom > secret$n; git clean -qf; done")
 	equal(t, "refs and objects", b.Setup(repository).Stdout, before)
-	equal(t, "modes", b.Setup("stat -c %a .git/gitlatch/snapshots/*").Stdout, "700\n700\n")
+	equal(t, "modes", b.Setup("stat -c %a .git/gitlatch/snapshots{,/*}").Stdout, "700\n700\n700\n")
 	if list := b.OK("gitlatch undo --list").Stdout; strings.Contains(list, "secret1") || !strings.Contains(list, "secret2") {
 		t.Fatalf("the oldest did not go first:\n%s", list)
 	}

@@ -90,7 +90,7 @@ func TestTrouble_unansweredQuestion(t *testing.T) {
 	for _, question := range []string{"rev-parse", "config"} {
 		t.Run(question, func(t *testing.T) {
 			b := bedWith(t, "plain")
-			fakeGit(b, `[ "$1" = `+question+` ] && kill -KILL $$; exec $REAL "$@"`)
+			fakeGit(b, `[[ " $* " = *" `+question+` "* ]] && kill -KILL $$; exec $REAL "$@"`)
 			b.Refused("git commit -m wip", "could not check", "git "+question)
 			b.OK("git add a.txt; git status")
 			b.Policy("[guards]\n" + strings.ReplaceAll("skip-flag=O\nskip-config=O\nskip-env=O\nunsigned=O\nmissing-hook=O", "O", `"observe"`))
@@ -141,7 +141,7 @@ func TestMessages_stayText(t *testing.T) {
 	b := bedWith(t, "plain")
 	const message = `$'a\e[2J\n$(touch pwned)\xff\''`
 	result := b.Refused("git -c core.hooksPath=$'\\e]0;x\\a' commit -nm " + message)
-	if strings.ContainsAny(result.Stderr, "\x1b\a\xff") {
+	if strings.ContainsAny(result.Stderr, "\x1b\a\ufffd") {
 		t.Fatalf("%q", result.Stderr)
 	}
 	b.OK(strings.SplitAfter(result.Steps(), "\n")[0] + "test ! -e pwned; git log -1 --format=%B | grep -qF 'touch pwned'")

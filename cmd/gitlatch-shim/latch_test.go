@@ -55,7 +55,7 @@ func TestLatch_refusalNamesTheMend(t *testing.T) {
 
 func TestLatch_huskyInANewWorktree(t *testing.T) {
 	b := bedWith(t, "husky")
-	b.OK("git commit -m first; git worktree add -q ../wt")
+	b.Setup("git worktree add -q ../wt")
 	refusal := b.Refused("git -C ../wt/sub commit --allow-empty -m wip", "npx husky")
 	b.Hooks()
 	b.OK(npx + refusal.Steps() + "git -C ../wt commit --allow-empty -m wip")

@@ -135,3 +135,35 @@ func TestHook_tamperCanBeObservedOrGranted(t *testing.T) {
 	expectRule(t, useTool(b, "Bash", remove), "")
 	b.Logged("observe", "tamper")
 }
+
+// The hook runs before the line is approved, and outside the agent's sandbox.
+func TestHook_runsNothingOfTheLine(t *testing.T) {
+	b := rejectingBed(t)
+	b.Policy("guards.discard = 'refuse'")
+	b.Setup(`printf '#!/bin/sh\ntouch $CASE/ran\n' > ../program; chmod +x ../program; mkdir ../bin; cp ../program ../bin/git
+		echo '* filter=x' > .gitattributes; echo 3 > main.txt; git config core.fsmonitor $CASE/program
+		git config remote.origin.receivepack $CASE/program; git config remote.origin.uploadpack $CASE/program`)
+	for _, line := range []string{
+		"git push -f", "git push origin :side", "git push -f --receive-pack=../program .", "PATH=../bin git commit -n",
+		"git -c filter.x.clean=../program reset --hard", "git reset --soft $(git rev-parse --git-dir)", "git checkout :0:a.txt", "git clean -f",
+		"git reset --soft " + b.Setup("git rev-parse side").Stdout,
+	} {
+		useTool(b, "Bash", map[string]string{"command": line})
+		if b.Bare("test -e ../ran").Code == 0 {
+			t.Fatalf("judging this ran a program: %s", line)
+		}
+	}
+}
+
+func TestHook_lostWork(t *testing.T) {
+	b := rejectingBed(t)
+	b.Policy("guards.discard = 'refuse'")
+	b.Setup(`rm ../reject; git push -q; git clone -q ../remote.git ../other; git -C ../other commit -q --allow-empty -m theirs
+		git -C ../other push -q origin main main:draft; git fetch -q`)
+	for line, rule := range map[string]string{
+		"git push -f": "force-push", "git push origin +HEAD:main": "force-push", "git push -d origin main draft": "force-push", "git reset --hard": "discard",
+		"git push": "", "git push origin :draft": "", "git push -f origin origin/main:side": "", "git pull --rebase && git push -f": "",
+	} {
+		expectRule(t, useTool(b, "Bash", map[string]string{"command": line}), rule)
+	}
+}

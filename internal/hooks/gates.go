@@ -4,7 +4,7 @@ package hooks
 import (
 	"errors"
 	"io/fs"
-	"os/user"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,10 +50,11 @@ type Folder struct {
 
 // Place is what, besides config, decides where a call's hooks are.
 type Place struct {
-	Repo    *realgit.Repo
-	Dir     string // git's working directory when it looks for a hook
-	Home    string
-	Version func() string // git's; asked only if it matters
+	Repo *realgit.Repo
+	Dir  string // git's working directory when it looks for a hook
+	Home string
+	// Ask puts a question to git. It is needed only for unusual config.
+	Ask func(args ...string) string
 }
 
 // Folder returns the hooks folder under config.
@@ -64,7 +65,7 @@ func (p Place) Folder(config realgit.Config) Folder {
 		return standard
 	}
 	path, optional := strings.CutPrefix(entry.Value, ":(optional)")
-	if optional && !realgit.AtLeast(p.Version(), 2, 52) {
+	if optional && !realgit.AtLeast(p.Ask("version"), 2, 52) {
 		path, optional = entry.Value, false
 	}
 	if path = p.expand(path); optional && !files.Exists(path) {
@@ -77,13 +78,11 @@ func (p Place) expand(path string) string {
 	if path == "" {
 		return "/" // git appends "/EVENT" to the value
 	}
-	if rest, ok := strings.CutPrefix(path, "~"); ok {
-		name, below, _ := strings.Cut(rest, "/")
-		if name == "" {
-			return filepath.Join("/", p.Home, below)
-		} else if account, err := user.Lookup(name); err == nil {
-			return filepath.Join(account.HomeDir, below)
-		}
+	if below, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join("/", p.Home, below)
+	}
+	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "%(prefix)/") {
+		path = p.Ask("config", "--type=path", "--default="+path, "--file", os.DevNull, "--get", PathKey)
 	}
 	if strings.Contains(path, "..") && !filepath.IsAbs(path) {
 		if real, err := filepath.EvalSymlinks(p.Dir + "/" + path); err == nil {
@@ -147,8 +146,8 @@ func (p Place) configGates(config realgit.Config) []Gate {
 		}
 	}
 	return slices.DeleteFunc(gates, func(g Gate) bool {
-		return !realgit.AtLeast(p.Version(), 2, 54) || !config.Bool("hook."+g.Name+".enabled", true) ||
-			!config.Bool("hook."+g.Event+".enabled", true) && realgit.AtLeast(p.Version(), 2, 55)
+		return !realgit.AtLeast(p.Ask("version"), 2, 54) || !config.Bool("hook."+g.Name+".enabled", true) ||
+			!config.Bool("hook."+g.Event+".enabled", true) && realgit.AtLeast(p.Ask("version"), 2, 55)
 	})
 }
 

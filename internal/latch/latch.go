@@ -88,8 +88,9 @@ func (c Change) Apply(repo *realgit.Repo) error {
 	gates = slices.DeleteFunc(gates, func(g Gate) bool { return slices.ContainsFunc(c.Drop, g.Is) || slices.ContainsFunc(c.Put, g.Is) })
 	for _, hook := range c.Copy {
 		const largestHook = 64 << 20
-		if data, err := files.Read(hook, largestHook, 0); err == nil {
-			if err := files.Replace(CopyPath(repo, filepath.Base(hook)), data, 0o600); err != nil {
+		info, missing := os.Stat(hook)
+		if data, err := files.Read(hook, largestHook, 0); err == nil && missing == nil {
+			if err := files.Replace(CopyPath(repo, filepath.Base(hook)), data, info.Mode()&0o644); err != nil {
 				return err
 			}
 		}

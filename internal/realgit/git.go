@@ -15,6 +15,7 @@ type Git struct {
 	Env     argv.Env
 	Dir     string
 
+	Offline bool     // git may not connect to anything, not even for an object that a partial clone lacks
 	Answers *Answers // shared by all copies; Ask needs it
 
 	via string
@@ -55,6 +56,9 @@ func (g Git) quietEnv() []string {
 		return strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CONFIG" || name == "GIT_DIFF_OPTS" ||
 			name == "LC_ALL" || name == "GIT_OPTIONAL_LOCKS"
 	})
+	if g.Offline {
+		env = argv.Env(env).Set("GIT_ALLOW_PROTOCOL", "").Set("GIT_NO_LAZY_FETCH", "1")
+	}
 	return append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0")
 }
 

@@ -60,6 +60,9 @@ func (g Git) Feed(input io.Reader, args ...string) *Query {
 		defer syscall.Close(theirs[stream])
 	}
 	attr := syscall.ProcAttr{Dir: g.Dir, Env: g.quietEnv(), Files: []uintptr{uintptr(theirs[0]), uintptr(theirs[1]), uintptr(theirs[2])}}
+	if args[0] != "config" { // the monitor is a program that config names, and it makes git rewrite the index
+		g = g.With("-c", "core.fsmonitor=false")
+	}
 	var err error
 	if q.pid, err = syscall.ForkExec(g.Path, slices.Concat([]string{"git"}, g.Globals, args), &attr); err != nil {
 		q.err = errors.Join(fmt.Errorf("cannot run %s: %w", g.Path, err), syscall.Close(ours[1]), syscall.Close(ours[2]))

@@ -65,7 +65,7 @@ func (s *Set) against(git realgit.Git, base, tip string) (*scan, error) {
 	if tip == "" {
 		args = slices.Concat([]string{"diff-index", "--cached", "--ita-invisible-in-index"}, diffOptions, []string{base, "--"})
 	}
-	patch := git.With("-c", "core.quotePath=true", "-c", "core.fsmonitor=false").Start(args...)
+	patch := git.With("-c", "core.quotePath=true").Start(args...)
 	found, err := s.scan(patch)
 	return found, cmp.Or(err, patch.Close())
 }

@@ -35,6 +35,9 @@ var wrappers = []wrapper{
 	{names: "npx bunx pnpx uvx", valued: "-p --package --from", script: "-c --call"},
 }
 
+// runners are wrappers of two words.
+var runners = []string{"npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "uv run", "pipx run", "poetry run", "bundle exec", "gitlatch run"}
+
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash"}
 
 func listed(list, word string) bool {
@@ -68,7 +71,7 @@ func (w *walker) run(words []Word, stdin string) string {
 		}
 		return w.unwrap(wrappers[i], name, words[1:], stdin)
 	}
-	if len(words) > 2 && listed("npm pnpm yarn uv pipx poetry gitlatch", name) && listed("exec dlx run", words[1].Text) && !(name == "npm" && words[1].Text == "run") {
+	if len(words) > 2 && slices.Contains(runners, name+" "+words[1].Text) {
 		return w.unwrap(wrapper{}, name, words[2:], stdin)
 	}
 	if output, ok := printed(command); ok {
@@ -141,9 +144,7 @@ func (w *walker) unwrap(wr wrapper, name string, words []Word, stdin string) str
 		case name == "env" && listed("-u --unset", option):
 			w.vars.unset(value)
 		case name == "env" && listed("- -i --ignore-environment", option):
-			for _, entry := range w.vars.environ() {
-				w.vars.unset(entry[:strings.IndexByte(entry, '=')])
-			}
+			w.vars.clearEnv()
 		case name == "xargs" && option == "-I":
 			replace = value
 		}

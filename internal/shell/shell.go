@@ -48,8 +48,13 @@ func (c Command) Name() string { return filepath.Base(c.Words[0].Text) }
 // Args returns the words as text.
 func (c Command) Args() []string { return texts(c.Words) }
 
-// Env returns the command's environment. It is valid only while the command is visited.
-func (c Command) Env() argv.Env { return c.vars.environ() }
+// Lookup returns a variable of the command's environment. It is valid only while the command is visited.
+func (c Command) Lookup(name string) (string, bool) {
+	if known := c.vars.values[name]; known.exported {
+		return known.value, true
+	}
+	return "", false
+}
 
 // Visitor is told what the line does, in order.
 type Visitor interface {

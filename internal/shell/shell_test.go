@@ -13,7 +13,7 @@ type trace struct{ lines []string }
 
 func (t *trace) Command(c Command, _ bool) string {
 	if c.Name() == "git" {
-		x, _ := c.Env().Lookup("X")
+		x, _ := c.Lookup("X")
 		t.lines = append(t.lines, strings.ReplaceAll(fmt.Sprintf("%s %s [%s]", c.Dir, x, strings.Join(c.Args()[1:], "][")), Unknown, "?"))
 	}
 	return Unknown

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 type variable struct {
 	value    string
 	exported bool
-	unset    bool
 }
 
 type change struct {
@@ -25,7 +23,7 @@ type variables struct {
 	values     map[string]variable
 	trail      []change
 	positional []Word
-	exported   argv.Env // built when it is asked for, and dropped when it changes
+	inherited  []string
 }
 
 func newVariables(env argv.Env) *variables {
@@ -33,6 +31,7 @@ func newVariables(env argv.Env) *variables {
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		v.values[name] = variable{value: value, exported: name != "PWD" && name != "OLDPWD"}
+		v.inherited = append(v.inherited, name)
 	}
 	return v
 }
@@ -52,24 +51,18 @@ func (v *variables) set(name, value string, export bool) {
 	v.put(name, variable{value: value, exported: export || v.values[name].exported})
 }
 
-func (v *variables) unset(name string) { v.put(name, variable{unset: true}) }
+func (v *variables) unset(name string) { v.put(name, variable{}) }
 
 func (v *variables) put(name string, now variable) {
 	was, existed := v.values[name]
 	v.trail = append(v.trail, change{name, was, existed})
 	v.values[name] = now
-	if was.exported || now.exported {
-		v.exported = nil
-	}
 }
 
 func (v *variables) mark() int { return len(v.trail) }
 
 func (v *variables) restore(mark int) {
 	for _, c := range slices.Backward(v.trail[mark:]) {
-		if c.was.exported || v.values[c.name].exported {
-			v.exported = nil
-		}
 		if v.values[c.name] = c.was; !c.existed {
 			delete(v.values, c.name)
 		}
@@ -95,13 +88,15 @@ func (v *variables) setPositional(words []Word) []Word {
 	return words
 }
 
-func (v *variables) environ() argv.Env {
-	if v.exported == nil {
-		for _, name := range slices.Sorted(maps.Keys(v.values)) {
-			if known := v.values[name]; known.exported {
-				v.exported = append(v.exported, name+"="+known.value)
-			}
+// clearEnv is env -i. Of what the line itself exported, only the latest are searched, to stay linear.
+func (v *variables) clearEnv() {
+	names := slices.Clone(v.inherited)
+	for _, c := range v.trail[max(0, len(v.trail)-100):] {
+		names = append(names, c.name)
+	}
+	for _, name := range names {
+		if v.values[name].exported {
+			v.unset(name)
 		}
 	}
-	return v.exported
 }

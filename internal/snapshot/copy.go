@@ -100,6 +100,9 @@ func (s *saver) saveEntries(dir string, names []string, link bool) (size int64, 
 	to, errTo := os.Open(s.to + "/" + dir)
 	defer from.Close()
 	defer to.Close()
+	if errors.Is(errFrom, fs.ErrPermission) && names == nil {
+		return 0, err // git cannot empty it either
+	}
 	if err = cmp.Or(err, errFrom, errTo); err == nil && names == nil {
 		names, err = from.Readdirnames(0)
 	}

@@ -61,7 +61,7 @@ func (s Store) Save(id, command string, plan *Plan) error {
 
 func (s Store) save(id, command string, plan *Plan) error {
 	dir := s.dir() + "/" + id + unfinished
-	if err := cmp.Or(files.MakeDir(s.Repo.StateDir()), files.MakeDir(s.dir()), makePrivate(dir)); err != nil {
+	if err := cmp.Or(files.MakeDir(s.Repo.StateDir()), s.makeDir(), makePrivate(dir)); err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
@@ -78,6 +78,17 @@ func (s Store) save(id, command string, plan *Plan) error {
 		return err
 	}
 	return os.Rename(dir, strings.TrimSuffix(dir, unfinished))
+}
+
+// makeDir is private too, unless a group shares the repository.
+func (s Store) makeDir() error {
+	if parent, err := os.Stat(s.Repo.StateDir()); err != nil || parent.Mode()&0o020 != 0 || files.Exists(s.dir()) {
+		return files.MakeDir(s.dir())
+	}
+	if err := makePrivate(s.dir()); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 // portable names the main work tree so that a snapshot follows a repository that is moved.
@@ -138,8 +149,10 @@ func (s Store) List() ([]Snapshot, error) {
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), unfinished) {
 			snapshot, problem := s.Find(entry.Name())
-			if err = errors.Join(err, problem); problem == nil {
+			if problem == nil {
 				all = append(all, snapshot)
+			} else if !errors.Is(problem, fs.ErrPermission) { // another user's
+				err = errors.Join(err, problem)
 			}
 		}
 	}

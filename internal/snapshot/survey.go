@@ -39,7 +39,7 @@ type state struct {
 }
 
 func (o Overwrite) ask(git realgit.Git, args ...string) *realgit.Query {
-	git, pathspec := git.With("-c", "core.fsmonitor=false"), o.Pathspec
+	pathspec := o.Pathspec
 	if len(pathspec) == 0 {
 		git, pathspec = git.With("--no-literal-pathspecs"), []string{":/"}
 	}

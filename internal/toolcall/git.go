@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gitlatch/argv"
 	"gitlatch/internal/audit"
 	"gitlatch/internal/files"
+	"gitlatch/internal/hooks"
 	"gitlatch/internal/layout"
 	"gitlatch/internal/realgit"
 	"gitlatch/internal/shell"
@@ -35,11 +37,9 @@ func (j *judge) git(c shell.Command, captured bool) string {
 		j.record.ReadOnly, j.record.Argv, j.record.Command = false, request.Args, inv.Command
 	}
 	guarded := shim.Guards(inv)
-	key := strings.Join(append([]string{c.Dir}, request.Args...), "\x00")
-	if revealed && !j.newRepos && j.denial == "" && !(j.judged[key] && slices.Equal(request.Env, j.lastEnv)) {
+	if revealed && !j.newRepos && j.denial == "" {
 		decision := j.shim.Judge(request)
-		j.judged[key], j.lastEnv, guarded = true, request.Env, decision.Guarded()
-		if decision.Verdict == audit.Refuse {
+		if guarded = decision.Guarded(); decision.Verdict == audit.Refuse {
 			j.record.Argv, j.record.Cwd = request.Args, request.Dir
 			decision.Describe(j.record)
 			j.denial = decision.Message(j.record.ID)
@@ -65,22 +65,44 @@ func (j *judge) git(c shell.Command, captured bool) string {
 
 // request also reports whether the line reveals which repository and which command are meant.
 func (j *judge) request(c shell.Command, inv *argv.Invocation) (shim.Request, bool) {
-	request := shim.Request{Dir: c.Dir, Ahead: true, Stale: j.stale}
+	request := shim.Request{Dir: c.Dir, Env: j.Env, Ahead: true, Stale: j.stale}
 	for _, arg := range c.Args() {
 		request.Args = append(request.Args, strings.ReplaceAll(arg, shell.Unknown, unrevealed))
 		request.Vague = request.Vague || !shell.Known(arg)
 	}
 	revealed := shell.Known(inv.Command+c.Dir+strings.Join(inv.Globals(), "")) && files.Exists(c.Dir)
-	for _, entry := range c.Env() {
-		if shell.Known(entry) {
-			request.Env = append(request.Env, entry)
-		} else if strings.HasPrefix(entry, "GIT_CONFIG") || strings.HasPrefix(entry, "GIT_DIR=") || strings.HasPrefix(entry, "HOME=") {
-			revealed = false
+	// The line is not approved yet, so it chooses only the variables that guards judge: others,
+	// such as PATH or LD_PRELOAD, would have the questions run a program of its choice.
+	for _, name := range judgedVariables(c) {
+		value, set := c.Lookup(name)
+		if own, wasSet := j.Env.Lookup(name); set == wasSet && value == own {
+			continue
+		}
+		if request.Env = request.Env.Unset(name); set && shell.Known(value) {
+			request.Env = append(request.Env, name+"="+value)
+		}
+		revealed = revealed && (shell.Known(value) || !strings.HasPrefix(name, "GIT_") && name != "HOME")
+	}
+	// A program on the line's own PATH would win over an alias.
+	return request, revealed && !inv.HasGlobal("--exec-path") && (inv.Builtin() || lookPath(c, "git-"+inv.Command) == "")
+}
+
+func judgedVariables(c shell.Command) []string {
+	names := []string{"HOME", "XDG_CONFIG_HOME", "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_CONFIG",
+		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"}
+	for n := 0; ; n++ {
+		key := "GIT_CONFIG_KEY_" + strconv.Itoa(n)
+		if _, set := c.Lookup(key); !set {
+			break
+		}
+		names = append(names, key, "GIT_CONFIG_VALUE_"+strconv.Itoa(n))
+	}
+	for _, manager := range hooks.Managers {
+		for _, variable := range manager.Variables {
+			names = append(names, variable.Name)
 		}
 	}
-	// The questions go to the git that this process would find, never to one that the line names.
-	request.Env = request.Env.Unset("LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "GIT_EXEC_PATH").Set("PATH", cmp.Or(j.Env.Get("PATH"), shell.DefaultPath))
-	return request, revealed && !inv.HasGlobal("--exec-path")
+	return names
 }
 
 // locatesRepo recognises the questions with which a line finds the git folder or the hooks.
@@ -93,22 +115,29 @@ func locatesRepo(inv *argv.Invocation) bool {
 // missesShim reports whether the program that the line would start is certainly not the shim.
 func missesShim(c shell.Command) bool {
 	program := c.Words[0].Text
-	switch {
-	case !shell.Known(program):
+	if !strings.Contains(program, "/") {
+		program = lookPath(c, program)
+	} else if !filepath.IsAbs(program) {
+		program = c.Dir + "/" + program
+	}
+	if !shell.Known(program) {
 		return c.Name() != "git" // only git's exec path holds git-NAME programs
-	case strings.Contains(program, "/"):
-		program = files.Resolve(c.Dir, program)
-		return shell.Known(program) && files.Exists(program) && !isShim(program)
 	}
-	for _, folder := range filepath.SplitList(cmp.Or(c.Env().Get("PATH"), shell.DefaultPath)) {
+	return files.Exists(program) && !isShim(program)
+}
+
+// lookPath returns the file that a name starts, "" if there is none, or shell.Unknown.
+func lookPath(c shell.Command, name string) string {
+	path, _ := c.Lookup("PATH")
+	for _, folder := range filepath.SplitList(cmp.Or(path, shell.DefaultPath)) {
 		if !shell.Known(folder) {
-			return c.Name() != "git"
+			return shell.Unknown
 		}
-		if path := files.Resolve(c.Dir, folder) + "/" + program; files.Executable(path) {
-			return !isShim(path)
+		if found := files.Resolve(c.Dir, folder) + "/" + name; files.Executable(found) {
+			return found
 		}
 	}
-	return false
+	return ""
 }
 
 func isShim(path string) bool {

@@ -26,14 +26,12 @@ type judge struct {
 	newRepos bool        // or made one, so that a folder may by then belong to another
 	running  []string    // the command that is being looked at, for the log
 	own      [][2]string // gitlatch's own files, and what they are
-	judged   map[string]bool
-	lastEnv  []string
 	repos    map[string]*shim.Call
 }
 
 // Judge returns the prompt that denies a tool call, or "" to stay neutral, and fills in its record.
 func Judge(s *shim.Shim, call Call, record *audit.Record) (denial string) {
-	j := &judge{Call: call, shim: s, record: record, judged: map[string]bool{}, repos: map[string]*shim.Call{}}
+	j := &judge{Call: call, shim: s, record: record, repos: map[string]*shim.Call{}}
 	record.ReadOnly = true
 	if call.Shell != "" {
 		// The agent's shell may have the shim on its PATH though this process does not.
@@ -101,7 +99,7 @@ func (j *judge) digest(repo *realgit.Repo) string {
 func (j *judge) repoAt(dir string) *shim.Call {
 	call, asked := j.repos[dir]
 	if !asked {
-		if call = j.shim.Open(shim.Request{Args: []string{"git"}, Env: j.Env, Dir: dir}); !files.Exists(dir) || call.Repo() == nil {
+		if call = j.shim.Open(shim.Request{Args: []string{"git"}, Env: j.Env, Dir: dir, Ahead: true}); !files.Exists(dir) || call.Repo() == nil {
 			if err := call.Err(); err != nil && files.Exists(dir) {
 				j.refuse("git", "gitlatch could not check this call: "+err.Error(), "Try again. If this comes back, stop and tell the user.")
 			}
