@@ -1,14 +1,16 @@
 package logread
 
 import (
+	"encoding/json"
 	"strings"
-
-	"github.com/go-faster/jx"
 )
 
+// maxDepth is encoding/json's.
+const maxDepth = 10_000
+
 // scanner walks one line of JSON. Plain strings and whole numbers, which are nearly all of a
-// record, it cuts from one copy of the line, which no library does as fast. jx reads the rest.
-// Each reader of a value skips one of another type.
+// record, it cuts from one copy of the line, which no library does as fast. encoding/json reads
+// escapes and checks other literals. Each reader of a value skips one of another type.
 type scanner struct {
 	line    []byte
 	copy    string
@@ -16,7 +18,7 @@ type scanner struct {
 	escapes bool // the line has a backslash
 	broken  bool
 	items   []string
-	json    jx.Decoder
+	depth   int
 }
 
 func (s *scanner) reset(line []byte) {
@@ -47,14 +49,33 @@ func (s *scanner) take(c byte) bool {
 }
 
 // skip passes over any value, and returns it as written.
-func (s *scanner) skip() []byte {
-	s.peek()
-	s.json.ResetBytes(s.line[s.at:])
-	raw, err := s.json.Raw()
-	if s.at += len(raw); err != nil {
+func (s *scanner) skip() string {
+	first := s.peek()
+	start := s.at
+	switch s.depth++; {
+	case s.depth >= maxDepth:
 		s.fail()
+	case first == '"':
+		s.text()
+	case first == '[':
+		for more := s.open('[', ']'); more; more = s.more(']') {
+			s.skip()
+		}
+	case first == '{':
+		for more := s.open('{', '}'); more; more = s.more('}') {
+			s.key()
+			s.skip()
+		}
+	default:
+		for s.at < len(s.copy) && s.copy[s.at] > ' ' && s.copy[s.at] != ',' && s.copy[s.at] != '}' && s.copy[s.at] != ']' {
+			s.at++
+		}
+		if s.copy[start:s.at] != "true" && !json.Valid(s.line[start:s.at]) {
+			s.fail()
+		}
 	}
-	return raw
+	s.depth--
+	return s.copy[start:s.at]
 }
 
 // open enters an object or an array, and reports whether it has a first member.
@@ -96,8 +117,21 @@ func (s *scanner) text() string {
 		s.at += end + len(`""`)
 		return rest[:end]
 	}
-	s.json.ResetBytes(s.skip())
-	text, _ := s.json.Str() // skip has checked it
+	return s.unquote()
+}
+
+func (s *scanner) unquote() (text string) {
+	end := s.at + 1
+	for ; end < len(s.copy) && s.copy[end] != '"'; end++ {
+		if s.copy[end] == '\\' {
+			end++
+		}
+	}
+	if end >= len(s.copy) || json.Unmarshal(s.line[s.at:end+1], &text) != nil {
+		s.fail()
+		return ""
+	}
+	s.at = end + 1
 	return text
 }
 
@@ -117,7 +151,7 @@ func (s *scanner) number() (n int) {
 	return 0
 }
 
-func (s *scanner) isTrue() bool { return string(s.skip()) == "true" }
+func (s *scanner) isTrue() bool { return s.skip() == "true" }
 
 func (s *scanner) list() []string {
 	start := len(s.items)
