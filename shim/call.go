@@ -3,12 +3,12 @@ package shim
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/files"
-	"gitlatch/internal/grant"
 	"gitlatch/internal/latch"
 	"gitlatch/internal/realgit"
 )
@@ -141,9 +141,9 @@ func (c *Call) Repo() *realgit.Repo {
 	return c.repo
 }
 
-// Digest names the call for a grant. An alias that changes its meaning changes the digest.
-func (c *Call) Digest() string {
-	return grant.Digest(c.Repo(), append(append([]string{c.Repo().GitDir}, c.Args[1:]...), c.Inv.Args...))
+// identity is what a grant is bound to. An alias that changes its meaning makes it another call.
+func (c *Call) identity() []string {
+	return slices.Concat([]string{c.Repo().GitDir}, c.Args[1:], c.Inv.Args)
 }
 
 // headEntry returns the mode and the object that HEAD has at a path from the top.

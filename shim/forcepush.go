@@ -104,10 +104,9 @@ func (c *Call) held(r rewind) []string {
 	}
 	if isBranch {
 		reflog("refs/remotes/"+c.pushRemote()+"/"+branch, "update by push")
-	} else { // tags have no reflog
-		commits = append(commits, strings.Fields(c.ask("for-each-ref", "--format=%(objectname)", "refs/heads"))...)
 	}
-	if r.new == "" || !isBranch { // a name that goes drops nothing while a branch that stays has the commits
+	if r.new == "" || !isBranch { // a name that goes drops nothing while a branch, here or there, has the commits
+		commits = append(commits, strings.Fields(c.ask("for-each-ref", "--format=%(objectname)", "refs/heads"))...)
 		rewinds, _ := c.rewinds()
 		for name, object := range c.remoteRefs(r.url) {
 			if strings.HasPrefix(name, "refs/heads/") && !slices.ContainsFunc(rewinds, func(other rewind) bool { return other.ref == name }) {

@@ -61,11 +61,9 @@ func (s *Shim) Judge(request Request) *Decision {
 	d.Findings = c.inspect()
 	d.warnings = c.warnings
 	d.decide()
-	if d.Grant == nil && (d.Verdict == audit.Refuse || d.Verdict == audit.Strip || c.wantsRules()) && c.Repo() != nil {
-		if d.Grant = grant.Find(c.Repo(), c.Digest(), s.Policy.Allow); d.Grant != nil && s.Broken == nil {
+	if d.Grant == nil && s.Broken == nil && d.grantable() {
+		if d.Grant = grant.Find(c.Repo(), c.identity(), s.Policy.Allow); d.Grant != nil {
 			d.decide()
-		} else {
-			d.Grant = nil
 		}
 	}
 	return d
@@ -232,19 +230,28 @@ func (d *Decision) refuses(f Finding) bool {
 	return d.Verdict == audit.Refuse && !f.Inert && f.Mode == config.Refuse
 }
 
-// Describe fills in a record of the call.
+// Record fills in the record that will be logged. A call that a person may grant gets its digest.
+func (d *Decision) Record(r *audit.Record) {
+	if d.Verdict != audit.Pass && d.grantable() {
+		r.Call = grant.Digest(d.Call.Repo(), d.Call.identity())
+	}
+	d.Describe(r)
+}
+
+func (d *Decision) grantable() bool {
+	return (d.Verdict == audit.Refuse || d.Verdict == audit.Strip || d.Verdict == audit.Granted || d.Call.wantsRules()) && d.Call.Repo() != nil
+}
+
+// Describe fills in what a record says about the call, and changes nothing.
 func (d *Decision) Describe(r *audit.Record) {
 	c := d.Call
 	r.Verdict, r.Command, r.ReadOnly, r.Parent = d.Verdict, c.Inv.Command, c.Inv.ReadOnly(), c.nest.event
 	if c.repo != nil {
 		r.Repo, r.Branch, r.Head = c.repo.Root(), c.repo.Branch, c.repo.Head
-		if d.Verdict == audit.Refuse || d.Verdict == audit.Strip || d.Verdict == audit.Granted {
-			r.Call = c.Digest()
-		}
 	}
 	for _, f := range d.Findings {
-		if !slices.Contains(r.Rules, f.Rule) {
-			r.Rules = append(r.Rules, f.Rule)
+		if !f.Inert || d.Verdict == audit.Pass {
+			r.AddRule(f.Rule, f.Inert || d.Verdict == audit.Granted || d.Verdict == f.Mode.String())
 		}
 		r.Notes = append(r.Notes, f.What)
 		if d.strips(f) {

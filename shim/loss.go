@@ -39,6 +39,7 @@ func (c *Call) overwritten() *snapshot.Plan {
 	if after != nil && o.Source == "" {
 		o.Source = c.emptyTree()
 	}
+	o.Conflicts = inv.On("ours", "theirs", "merge", "conflict", "patch")
 	o.Submodules = inv.Is("rm") || inv.On("recurse-submodules") ||
 		files.Exists(repo.WorkTree+"/.gitmodules") && !inv.Off("recurse-submodules") && c.Config().Bool("submodule.recurse", false)
 	plan, err := snapshot.Survey(c.Git, repo, o)

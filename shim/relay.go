@@ -2,6 +2,7 @@ package shim
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/internal/files"
+	"gitlatch/internal/grant"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/realgit"
 )
@@ -47,7 +49,7 @@ func (d *Decision) withRules(inv *argv.Invocation, event string) *argv.Invocatio
 	if inv.Is("push") && inv.Off("verify") {
 		inv, event = inv.Without(inv.Negations("verify")...), event+" unverified"
 	}
-	state := strings.Join([]string{c.Digest() + " " + event, v.place.Dir, v.place.Folder(v.config).Path}, "\n")
+	state := strings.Join([]string{cmp.Or(grant.Digest(c.Repo(), c.identity()), "none") + " " + event, v.place.Dir, v.place.Folder(v.config).Path}, "\n")
 	return inv.WithGlobals("-c", "core.hooksPath="+c.shim.Install.HooksDir).WithEnv(inv.Env.Set(relayVariable, state))
 }
 

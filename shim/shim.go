@@ -83,7 +83,7 @@ func (s *Shim) Run(request Request, source string) int {
 	d := s.Judge(request)
 	record := audit.New(source, request.Args, request.Dir, request.Env.Get)
 	d.commit(record)
-	d.Describe(record)
+	d.Record(record)
 	if err := s.Log().Write(record); err != nil {
 		d.unlogged(err)
 	}

@@ -49,6 +49,8 @@ func TestUndo_bringsBack(t *testing.T) {
 		{"echo new > new; git add -N new", "git reset --hard"},
 		{"git commit -qm x; git update-index --assume-unchanged main.txt; echo local > main.txt", "git reset --hard; git update-index --no-assume-unchanged main.txt"},
 		{"echo 2 > side.txt; save x; ! git merge side; echo resolved > side.txt", "git reset --hard"},
+		{"echo 2 > side.txt; save x; ! git merge side; echo resolved > side.txt", "git checkout --theirs side.txt"},
+		{"git update-index --add --cacheinfo 100644,$(echo gone | git hash-object --stdin),gone", "git reset -q --hard"},
 		{"echo a.txt > ../list; echo 3 >> a.txt", "git restore --pathspec-from-file=- < ../list"},
 		{submodule, "git reset --hard --recurse-submodules"},
 		{"git stash -q", "git stash drop"},

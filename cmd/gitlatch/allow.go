@@ -61,7 +61,7 @@ func allowEvent(s *shim.Shim, id string) error {
 	if outer, _, _ := log.Find(event.Parent); outer != nil && outer.Verdict != audit.Refuse && outer.Command == event.Command {
 		command = outer.Argv // a commit rule fires inside the call that it stops
 	}
-	request.Dir = cmp.Or(string(event.Raw["repo"]), event.Repo)
+	request.Dir = event.Repo
 	call := s.Open(request)
 	call.Git = call.Git.In(request.Dir)
 	if call.Repo() == nil {

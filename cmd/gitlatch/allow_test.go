@@ -84,6 +84,10 @@ func TestAllow_event(t *testing.T) {
 	// It is bound to the raw words, which the log cannot tell apart, and to the repository.
 	b.Refused(strings.Replace(commit, "hunter2", "hunter3", 1))
 	b.Refused("cp -a . ../copy; cd ../copy; " + commit)
+	digest := b.Logged("refuse", "").Call
+	if b.Refused("cd ../copy; rm .git/gitlatch/salt; " + commit); b.Logged("refuse", "").Call == digest {
+		t.Fatal("the digest follows from the words alone")
+	}
 	testbed.Contains(t, b.OK("gitlatch explain -- "+commit).Stdout, "verdict: granted")
 	b.Run("for i in 1 2 3 4 5 6; do " + commit + " & done; wait")
 	granted := 0

@@ -19,7 +19,27 @@ var version = "dev"
 // errReported ends the program with status 1 after a command has said why.
 var errReported = cli.Exit("", 1)
 
+const appExample = "Example:\n   gitlatch explain -- git commit --no-verify"
+
+// setHelpTemplates moves the description after the options, since ours end in an example.
+func setHelpTemplates() {
+	const help = `NAME:
+   {{template "helpNameTemplate" .}}
+
+USAGE:
+   %s{{if .VisibleFlags}}
+
+OPTIONS:{{template "visibleFlagTemplate" .}}{{end}}
+
+%s
+`
+	cli.CommandHelpTemplate = fmt.Sprintf(help, `{{template "usageTemplate" .}}`, "{{.Description}}")
+	cli.SubcommandHelpTemplate = cli.CommandHelpTemplate
+	cli.AppHelpTemplate = fmt.Sprintf(help, "gitlatch COMMAND [options]\n\nCOMMANDS:"+`{{template "visibleCommandTemplate" .}}`, appExample)
+}
+
 func newApp() *cli.App {
+	setHelpTemplates()
 	return &cli.App{
 		Name:    "gitlatch",
 		Usage:   "keep git's hooks running, and every git call on record",

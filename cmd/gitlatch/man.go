@@ -15,25 +15,6 @@ import (
 	"gitlatch/config"
 )
 
-const appExample = "Example:\n   gitlatch explain -- git commit --no-verify"
-
-// The library prints a description before the options. Ours end in an example, which goes last.
-func init() {
-	const help = `NAME:
-   {{template "helpNameTemplate" .}}
-
-USAGE:
-   %s{{if .VisibleFlags}}
-
-OPTIONS:{{template "visibleFlagTemplate" .}}{{end}}
-
-%s
-`
-	cli.CommandHelpTemplate = fmt.Sprintf(help, `{{template "usageTemplate" .}}`, "{{.Description}}")
-	cli.SubcommandHelpTemplate = cli.CommandHelpTemplate
-	cli.AppHelpTemplate = fmt.Sprintf(help, "gitlatch COMMAND [options]\n\nCOMMANDS:"+`{{template "visibleCommandTemplate" .}}`, appExample)
-}
-
 // manCommand is for scripts/build. It writes roff itself, because the library's way there
 // leads through a Markdown parser that would slow the start of every command.
 func manCommand() *cli.Command {

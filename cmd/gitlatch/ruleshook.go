@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -42,7 +41,7 @@ func rulesHook(args cli.Args) error {
 		return err
 	}
 	record := audit.New(audit.SourceShim, []string{"git", "commit"}, call.Dir, os.Getenv)
-	record.Call, record.Parent = args.Get(1), args.Get(2)
+	record.Call, record.Parent = strings.TrimPrefix(args.Get(1), "none"), args.Get(2)
 	record.Repo, record.Branch, record.Head = call.Repo().Root(), call.Repo().Branch, call.Repo().Head
 	var refusals []shim.Finding
 	if args.First() == hooks.PrePush {
@@ -96,9 +95,7 @@ func fire(call *shim.Call, record *audit.Record, change rules.Change) ([]shim.Fi
 	}
 	firings, err := set.Check(call.Git, change)
 	for _, firing := range firings {
-		if !slices.Contains(record.Rules, firing.Rule.ID) {
-			record.Rules = append(record.Rules, firing.Rule.ID)
-		}
+		record.AddRule(firing.Rule.ID, firing.Rule.Mode == config.Refuse || !rules.Refuses(firings))
 		for place := range firing.All {
 			place.Text = ""
 			record.Notes = append(record.Notes, fmt.Sprintf("%s (%s): %s, first at %s", firing.Rule.ID, firing.Rule.Mode, text.Count(firing.Count, "finding"), place))

@@ -86,7 +86,6 @@ func squeezed(text string) string {
 func TestStats_scriptedDay(t *testing.T) {
 	t.Parallel()
 	b := scriptedDay(t)
-	// --repo keeps out what other programs on this machine have spooled.
 	testbed.Contains(t, strings.ReplaceAll(squeezed(b.OK(`gitlatch stats --repo "$CASE"`).Stdout), b.Root+"/", ""), `21 events from `, `2 of them read-only
 10 attempts: 8 refused, 1 stripped, 1 snapshotted, 0 observed; 1 grant by a person
 
@@ -323,4 +322,18 @@ func TestStats_whatFollowed(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", steps, summaryOf(t, b, "-").Followed, want)
 		}
 	}
+}
+
+func TestStats_countsEachRuleByItsOwnPart(t *testing.T) {
+	b := rejectingBed(t)
+	b.Policy("[[command]]\nid = 'trial'\nsubcommand = 'commit'\nmode = 'observe'\nwhy = 'w'\ninstead = 'i'")
+	b.Refused("HUSKY=0 git commit -nm wip")
+	fired := map[string]stats.Firings{}
+	for _, rule := range summaryOf(t, b, "").Rules {
+		fired[rule.ID] = rule.Firings
+	}
+	if fired["skip-flag"].Refuse != 1 || fired["trial"] != (stats.Firings{Fired: 1, Observe: 1}) || fired["skip-env"].Fired != 0 {
+		t.Fatalf("%+v", fired)
+	}
+	checkDuckDB(t, b)
 }

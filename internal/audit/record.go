@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -53,6 +54,7 @@ type Record struct {
 	Source   string    `json:"source"`
 	Verdict  string    `json:"verdict"`
 	Rules    []string  `json:"rules"`
+	Observed []string  `json:"observed,omitempty"` // those of Rules that had no part in a stricter verdict
 	Argv     []string  `json:"argv"`
 	Cwd      string    `json:"cwd"`
 	Command  string    `json:"command,omitempty"` // git's subcommand, after aliases
@@ -85,6 +87,18 @@ type Record struct {
 // Fired reports whether the record's rules held something against the call.
 func (r *Record) Fired() bool {
 	return r.Verdict == Refuse || r.Verdict == Strip || r.Verdict == Snapshot || r.Verdict == Observe
+}
+
+// AddRule notes a rule that fired, and whether the verdict is its doing.
+func (r *Record) AddRule(id string, decisive bool) {
+	switch known := slices.Contains(r.Rules, id); {
+	case !known && decisive:
+		r.Rules = append(r.Rules, id)
+	case !known:
+		r.Rules, r.Observed = append(r.Rules, id), append(r.Observed, id)
+	case decisive:
+		r.Observed = slices.DeleteFunc(r.Observed, func(other string) bool { return other == id })
+	}
 }
 
 // Routine reports whether the record is of a read-only call that passed.
@@ -148,6 +162,7 @@ func (r *Record) encode(limit int) []byte {
 	e := encoder{event: logger.Log(), limit: limit}
 	e.event.Int("v", r.V).Str("id", r.ID).Str("time", r.Time.UTC().Format(TimeLayout)).Str("source", r.Source).Str("verdict", r.Verdict)
 	e.event.Strs("rules", e.list("rules", r.Rules)).Strs("argv", e.list("argv", r.Argv)).Str("cwd", e.text("cwd", r.Cwd))
+	e.optionalList("observed", r.Observed)
 	e.optional("command", r.Command)
 	if r.ReadOnly {
 		e.event.Bool("read_only", true)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
@@ -17,7 +18,7 @@ import (
 	"gitlatch/internal/files"
 )
 
-// SpoolPrefix and a user's id make the name of a spool.
+// SpoolPrefix begins the name of a spool, and a user's id ends it.
 const SpoolPrefix = "gitlatch-spool-"
 
 // drainPatience is how long a writer and Drain wait for each other at a spool's file.
@@ -25,16 +26,24 @@ const drainPatience = time.Second
 
 // Spools returns the folders, best first, that take this user's records from a repository, or
 // failing that from cwd, when the log folder is read-only. They need not exist.
-func Spools(repo, cwd string) []string {
-	name := SpoolPrefix + strconv.Itoa(os.Geteuid())
+func (l Log) Spools(repo, cwd string) []string {
+	uid := strconv.Itoa(os.Geteuid())
 	var all []string
 	if gitDir := nearestGitDir(cmp.Or(repo, cwd)); gitDir != "" {
-		all = append(all, filepath.Join(gitDir, name))
+		all = append(all, filepath.Join(gitDir, SpoolPrefix+uid))
 	}
 	if temp := os.TempDir(); filepath.IsAbs(temp) && filepath.Clean(temp) != "/tmp" {
-		all = append(all, filepath.Join(temp, name))
+		all = append(all, filepath.Join(temp, l.TempSpoolPrefix()+uid))
 	}
-	return append(all, "/tmp/"+name)
+	// The last is where they go in Claude Code's sandbox, which has a temporary folder of its own.
+	return append(all, "/tmp/"+l.TempSpoolPrefix()+uid, filepath.Join(os.TempDir(), "claude-"+uid, l.TempSpoolPrefix()+uid))
+}
+
+// TempSpoolPrefix keeps installations apart in the folders that they share.
+func (l Log) TempSpoolPrefix() string {
+	digest := fnv.New32a()
+	_, _ = digest.Write([]byte(l.Dir))
+	return fmt.Sprintf("%s%08x-", SpoolPrefix, digest.Sum32())
 }
 
 // nearestGitDir guesses without asking git, which a read-only call cannot afford.

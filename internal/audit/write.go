@@ -47,7 +47,7 @@ func (l Log) Write(r *Record) error {
 	if err == nil {
 		return nil
 	}
-	for _, spool := range Spools(r.Repo, r.Cwd) {
+	for _, spool := range l.Spools(r.Repo, r.Cwd) {
 		if makeSpool(spool) != nil {
 			continue
 		}

@@ -153,13 +153,14 @@ func otherUsers(t *testing.T, b *testbed.Bed) (as string, first, second int) {
 		t.Skip("only root can act as other users")
 	}
 	first, second = 1<<24+2*os.Getpid(), 1<<24+2*os.Getpid()+1
+	temp := audit.Log{Dir: b.Prefix + "/var/log/gitlatch"}.TempSpoolPrefix()
 	t.Cleanup(func() {
 		for _, uid := range []int{first, second} {
-			_ = os.RemoveAll(fmt.Sprint("/tmp/", audit.SpoolPrefix, uid))
+			_ = os.RemoveAll(fmt.Sprint("/tmp/", temp, uid))
 		}
 	})
 	b.Setup(`chmod 755 "$CASE" "$CASE/.."; chmod 1777 "$TMPDIR" ` + logDir)
-	return `as() { u=$1; shift; ` + testbed.Need(t, "setpriv") + ` --reuid=$u --regid=$u --clear-groups env "$@"; }` + "\n", first, second
+	return "export spool=" + temp + `; as() { u=$1; shift; ` + testbed.Need(t, "setpriv") + ` --reuid=$u --regid=$u --clear-groups env "$@"; }` + "\n", first, second
 }
 
 func TestUsersCannotReadOrDivertEachOthersRecords(t *testing.T) {
@@ -168,9 +169,9 @@ func TestUsersCannotReadOrDivertEachOthersRecords(t *testing.T) {
 	b.Env = []string{fmt.Sprint("ann=", ann), fmt.Sprint("bob=", bob), "day=" + time.Now().UTC().Format(time.DateOnly)}
 	// Ann takes the names of Bob's file and of his first spool before he does.
 	result := b.OK(as + `cd "$CASE"; as $ann git -c who.is=ann version || :
-		as $ann sh -c 'umask 0; touch ` + logDir + `/$day.$bob.jsonl; mkdir "$TMPDIR/gitlatch-spool-$bob"'
+		as $ann sh -c 'umask 0; touch ` + logDir + `/$day.$bob.jsonl; mkdir "$TMPDIR/$spool$bob"'
 		as $bob git -c who.is=bob version || :
-		test ! -s ` + logDir + `/$day.$bob.jsonl; test -z "$(ls "$TMPDIR/gitlatch-spool-$bob")"
+		test ! -s ` + logDir + `/$day.$bob.jsonl; test -z "$(ls "$TMPDIR/$spool$bob")"
 		as $bob gitlatch log --all`)
 	testbed.Contains(t, result.Stderr, fmt.Sprintf("%d.jsonl: permission denied", ann))
 	if !strings.Contains(result.Stdout, "who.is=bob") || strings.Contains(result.Stdout, "who.is=ann") {
@@ -208,7 +209,7 @@ func TestDrainingLosesAndDoublesNothingWhileGitSpools(t *testing.T) {
 			running = false
 		case <-time.After(time.Millisecond):
 		}
-		if err := (audit.Log{Dir: dir}).Drain(audit.Spools(b.Repo, "")[:1]); err != nil {
+		if err := (audit.Log{Dir: dir}).Drain(audit.Log{}.Spools(b.Repo, "")[:1]); err != nil {
 			t.Error(err)
 		}
 	}
@@ -230,8 +231,8 @@ func TestWithNowhereToWrite(t *testing.T) {
 	b := testbed.New(t)
 	as, user, _ := otherUsers(t, b)
 	b.Env = []string{fmt.Sprint("user=", user)}
-	b.Setup(`hooks .git/hooks; cp "$(readlink "$REAL_GIT")" "$CASE/git"; ln -sf "$CASE/git" "$REAL_GIT"; chown -R $user "$CASE"/{repo,home}
-		touch {.git,"$TMPDIR",/tmp}/gitlatch-spool-$user; install -m 666 /dev/null "$CASE/hooks.log"; chmod 755 ` + logDir)
+	b.Setup(as + `hooks .git/hooks; cp "$(readlink "$REAL_GIT")" "$CASE/git"; ln -sf "$CASE/git" "$REAL_GIT"; chown -R $user "$CASE"/{repo,home}
+		touch .git/gitlatch-spool-$user {"$TMPDIR",/tmp}/$spool$user; install -m 666 /dev/null "$CASE/hooks.log"; chmod 755 ` + logDir)
 	if b.Bare(as+`as $user git version`).Code != 0 {
 		t.Skip("other users cannot run this git")
 	}

@@ -10,7 +10,6 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/coverage"
 	"gitlatch/internal/logread"
-	"gitlatch/internal/runtimes"
 	"gitlatch/internal/text"
 )
 
@@ -29,7 +28,7 @@ func (e *exam) lastFired() map[string]firing {
 		if r.Source == audit.SourceHook {
 			layer = r.Agent
 		}
-		if r.Agent != runtimes.TrialAgent && r.Time.After(latest[layer].time) {
+		if r.Agent != audit.Doctor && r.Time.After(latest[layer].time) {
 			latest[layer] = firing{r.Time, r.ID, r.Verdict}
 		}
 	})

@@ -14,7 +14,6 @@ import (
 	"gitlatch/argv"
 	"gitlatch/internal/audit"
 	"gitlatch/internal/files"
-	"gitlatch/internal/runtimes"
 )
 
 // The scratch repository's hooks reject everything, in these words.
@@ -63,8 +62,8 @@ func (e *exam) inScratch(trials func(*scratch)) {
 
 // trialEnv is built from nothing, so that it holds no agent's marker and none of git's variables.
 func (e *exam) trialEnv(home string) argv.Env {
-	env := argv.Env{"HOME=" + home, "AI_AGENT=" + runtimes.TrialAgent, "GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C", "EMAIL=doctor@example.invalid",
-		"GIT_AUTHOR_NAME=" + runtimes.TrialAgent, "GIT_COMMITTER_NAME=" + runtimes.TrialAgent}
+	env := argv.Env{"HOME=" + home, "AI_AGENT=" + audit.Doctor, "GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C", "EMAIL=doctor@example.invalid",
+		"GIT_AUTHOR_NAME=" + audit.Doctor, "GIT_COMMITTER_NAME=" + audit.Doctor}
 	for _, name := range []string{"TMPDIR", "LD_LIBRARY_PATH", "DEVELOPER_DIR"} {
 		if value, set := e.env.Lookup(name); set {
 			env = env.Set(name, value)

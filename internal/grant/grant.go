@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gitlatch/config"
+	"gitlatch/internal/audit"
 	"gitlatch/internal/files"
 	"gitlatch/internal/realgit"
 )
@@ -29,9 +30,29 @@ type Grant struct {
 	path string
 }
 
-// Digest names a call by its raw words, which the log holds only redacted, and its repository.
+// Digest names a call in the log by its raw words and its repository. The log holds the words only
+// redacted, so a salt that stays in the repository keeps its readers from testing guesses at a
+// password. If the salt cannot be stored, nor could a grant, and the result is "".
 func Digest(repo *realgit.Repo, words []string) string {
-	sum := sha256.Sum256([]byte(repo.CommonDir + "\x00" + strings.Join(words, "\x00")))
+	if !files.Exists(saltPath(repo)) && files.MakeDir(repo.StateDir()) == nil {
+		// A link, unlike a rename, leaves the salt of a call that was quicker.
+		draft := saltPath(repo) + "." + audit.NewID()
+		if files.Replace(draft, []byte(audit.NewID()+audit.NewID()+"\n"), 0o644) == nil && os.Link(draft, saltPath(repo)) != nil && !files.Exists(saltPath(repo)) {
+			_ = os.Rename(draft, saltPath(repo))
+		}
+		_ = os.Remove(draft)
+	}
+	return salted(repo, words)
+}
+
+func saltPath(repo *realgit.Repo) string { return repo.StateDir() + "/salt" }
+
+func salted(repo *realgit.Repo, words []string) string {
+	salt, err := files.Read(saltPath(repo), 1024, 0)
+	if err != nil {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(string(salt) + repo.CommonDir + "\x00" + strings.Join(words, "\x00")))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -54,10 +75,11 @@ func Give(repo *realgit.Repo, digest string, g Grant) error {
 }
 
 // Find returns the grant that waits for a call, if the policy's allow setting accepts it.
-func Find(repo *realgit.Repo, digest, allow string) *Grant {
+func Find(repo *realgit.Repo, words []string, allow string) *Grant {
+	digest := salted(repo, words)
 	file := path(repo, digest)
 	var info syscall.Stat_t
-	if allow == config.AllowNever || syscall.Lstat(file, &info) != nil || allow == config.AllowRoot && info.Uid != 0 {
+	if digest == "" || allow == config.AllowNever || syscall.Lstat(file, &info) != nil || allow == config.AllowRoot && info.Uid != 0 {
 		return nil
 	}
 	rows, err := format.Read(file)

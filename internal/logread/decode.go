@@ -49,6 +49,8 @@ func (d *Decoder) set(key string) {
 		r.Verdict = d.text()
 	case "rules":
 		r.Rules = d.list()
+	case "observed":
+		r.Observed = d.list()
 	case "argv":
 		r.Argv = d.list()
 	case "cwd":

@@ -86,18 +86,19 @@ func (l *listing) addFolder(dir string, deep bool) (found int) {
 
 // addSpools adds the spools that calls in a repository may have used. Root gets every user's.
 func (l *listing) addSpools(repo string) {
-	for _, spool := range audit.Spools(repo, "") {
+	for _, spool := range (audit.Log{Dir: l.reader.Dir}).Spools(repo, "") {
 		if l.spools[spool] {
 			continue
 		}
 		l.spools[spool] = true
 		parent := filepath.Dir(spool)
 		names := []string{filepath.Base(spool)}
+		prefix := strings.TrimRight(names[0], "0123456789")
 		if os.Geteuid() == 0 {
-			names, _ = fs.Glob(os.DirFS(parent), audit.SpoolPrefix+"*")
+			names, _ = fs.Glob(os.DirFS(parent), prefix+"*")
 		}
 		for _, name := range names {
-			uid, err := strconv.Atoi(strings.TrimPrefix(name, audit.SpoolPrefix))
+			uid, err := strconv.Atoi(strings.TrimPrefix(name, prefix))
 			if dir := filepath.Join(parent, name); err == nil && audit.CheckSpool(dir, uid) == nil {
 				l.addFolder(dir, false)
 			}

@@ -63,6 +63,7 @@ func (a *Around) Print(t *Table) error {
 	field("rule", r.Rules...)
 	field("command", text.Command(r.Argv...))
 	field("found", r.Notes...)
+	field("observed", r.Observed...)
 	field("stripped", r.Stripped...)
 	field("snapshot", r.Snapshot)
 	field("granted by", r.By)

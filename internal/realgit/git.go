@@ -57,7 +57,7 @@ func (g Git) quietEnv() []string {
 			name == "LC_ALL" || name == "GIT_OPTIONAL_LOCKS"
 	})
 	if g.Offline {
-		env = argv.Env(env).Set("GIT_ALLOW_PROTOCOL", "").Set("GIT_NO_LAZY_FETCH", "1")
+		env = env.Set("GIT_ALLOW_PROTOCOL", "").Set("GIT_NO_LAZY_FETCH", "1")
 	}
 	return append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0")
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,9 +16,6 @@ import (
 	"gitlatch/internal/toolcall"
 	"gitlatch/shim"
 )
-
-// TrialAgent is the agent under which doctor's trials are logged.
-const TrialAgent = "doctor"
 
 // StatusDeny is the exit status that blocks a tool call.
 const StatusDeny = 2
@@ -96,7 +91,7 @@ func (h *hook) judge(stdin io.Reader) ruling {
 func (h *hook) newRecord() *audit.Record {
 	p := h.known.Load()
 	record := audit.New(audit.SourceHook, []string{cmp.Or(p.call.Tool, "unknown")}, p.call.Dir, h.env.Get)
-	if h.env.Get("AI_AGENT") != TrialAgent {
+	if h.env.Get("AI_AGENT") != audit.Doctor {
 		record.Agent, record.Session = p.runtime.Name, p.session
 	}
 	return record
@@ -131,11 +126,9 @@ func (h *hook) answer(result ruling) Answer {
 
 // log first brings in what the shim had to spool: hooks run outside the agent's sandbox.
 func (h *hook) log(record *audit.Record) error {
-	spools := audit.Spools("", record.Cwd)
-	// Claude Code's sandbox has a temporary folder of its own.
-	spools = append(spools, filepath.Join(os.TempDir(), fmt.Sprint("claude-", record.UID), filepath.Base(spools[0])))
+	spools := h.shim.Log().Spools("", record.Cwd)
 	if record.Repo != "" && record.Repo != record.Cwd {
-		spools = append(spools, audit.Spools(record.Repo, "")...)
+		spools = append(spools, h.shim.Log().Spools(record.Repo, "")...)
 	}
 	slices.Sort(spools)
 	if err := h.shim.Log().Drain(slices.Compact(spools)); err != nil {

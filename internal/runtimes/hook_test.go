@@ -70,8 +70,7 @@ func TestCapturedPayloads(t *testing.T) {
 		neutral(t, send(b, runtime, write), "")
 		denied(t, send(b, runtime, strings.NewReplacer("note.txt", ".git/hooks/pre-commit", "hello", "exit 0").Replace(write)), "(tamper")
 	}
-	elsewhere := func(r audit.Record) bool { return r.Cwd != b.Repo } // the hook drains /tmp, which tests share
-	if records := slices.DeleteFunc(b.Records(), elsewhere); len(records) != 12 {
+	if records := b.Records(); len(records) != 12 {
 		t.Errorf("want a record for each of 12 calls, got %d", len(records))
 	}
 	b.Setup(bypass)

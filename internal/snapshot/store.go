@@ -120,12 +120,20 @@ func (s Store) pack(plan *Plan, path string) (int64, error) {
 			}
 		}
 	}
+	var staged strings.Builder
 	for _, entry := range plan.Paths {
 		for _, indexed := range entry.Index {
 			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != gitlink {
-				wanted = append(wanted, facts[1])
+				staged.WriteString(facts[1] + "\n")
 			}
 		}
+	}
+	if staged.Len() > 0 { // a damaged index may name objects that are gone, and a reset is its repair
+		found, err := s.Git.Feed(strings.NewReader(staged.String()), "cat-file", "--batch-check=%(objectname)").Output()
+		if err != nil {
+			return 0, err
+		}
+		wanted = append(wanted, slices.DeleteFunc(realgit.Split(found, "\n"), func(line string) bool { return strings.HasSuffix(line, " missing") })...)
 	}
 	if len(wanted) == 0 {
 		return 0, nil

@@ -20,6 +20,7 @@ type Overwrite struct {
 	Index      bool   // it writes the index
 	Work       bool   // it writes the work tree
 	Overlay    bool   // paths that the source lacks are left alone
+	Conflicts  bool   // from the index, it also writes unmerged paths
 	Submodules bool
 	Pathspec   []string // empty for everything
 
@@ -203,7 +204,7 @@ func (s *survey) consider(name string, st *state) error {
 		inSource = st.change == 'A' || st.change != 'D' && inHead
 	}
 	inSource = inSource || s.only != nil
-	if !inSource && (s.Overlay || !inIndex) || s.Source == "" && s.only == nil && st.unstaged == '.' {
+	if !inSource && (s.Overlay || !inIndex) || s.Source == "" && s.only == nil && (st.unstaged == '.' || st.unmerged && !s.Conflicts) {
 		return nil
 	}
 	entry := Path{Name: name, Work: Untouched, SetIndex: s.Index, Intended: intended}

@@ -115,6 +115,9 @@ func (t *Tally) Summarize(ruleIDs []string, covered *coverage.Result) *Summary {
 			rule(id).Add(act.verdict)
 			rule(id).Followed.add(t.outcomes[i])
 		}
+		for _, id := range act.observed {
+			rule(id).Add(audit.Observe)
+		}
 	}
 	busiest := func(a, b *Group) int { return cmp.Or(b.Fired-a.Fired, b.Events-a.Events, cmp.Compare(a.Name, b.Name)) }
 	s.Rules = sorted(rules, func(a, b *Rule) int { return cmp.Or(b.Fired-a.Fired, cmp.Compare(a.ID, b.ID)) })

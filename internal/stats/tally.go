@@ -42,14 +42,14 @@ type firing struct {
 }
 
 type actKey struct {
-	source, verdict, command, ruleList string
-	inherited                          bool // the runtime set what was stripped, not the agent
+	source, verdict, command, ruleList, observedList string
+	inherited                                        bool // the runtime set what was stripped, not the agent
 }
 
 // act is what a firing says, apart from when and where.
 type act struct {
 	actKey
-	rules []string
+	rules, observed []string // the verdict is not the doing of the observed ones
 }
 
 type placeKey struct {
@@ -196,11 +196,19 @@ func (t *Tally) act(r *audit.Record) uint32 {
 	// Gemini CLI turns hooks off through GIT_CONFIG_KEY_n in every shell that it starts.
 	inherited := r.Agent == "gemini" && len(r.Stripped) > 0 &&
 		!slices.ContainsFunc(r.Stripped, func(what string) bool { return !strings.Contains(what, "GIT_CONFIG_") })
-	key := actKey{r.Source, r.Verdict, r.Command, strings.Join(r.Rules, "\x00"), inherited}
+	key := actKey{r.Source, r.Verdict, r.Command, strings.Join(r.Rules, "\x00"), strings.Join(r.Observed, "\x00"), inherited}
 	index, known := t.actIndex[key]
 	if !known {
 		index = uint32(len(t.acts))
-		t.actIndex[key], t.acts = index, append(t.acts, &act{key, slices.Compact(slices.Sorted(slices.Values(r.Rules)))})
+		a := &act{actKey: key}
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(r.Rules))) {
+			if slices.Contains(r.Observed, id) {
+				a.observed = append(a.observed, id)
+			} else {
+				a.rules = append(a.rules, id)
+			}
+		}
+		t.actIndex[key], t.acts = index, append(t.acts, a)
 	}
 	return index
 }

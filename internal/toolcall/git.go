@@ -41,7 +41,7 @@ func (j *judge) git(c shell.Command, captured bool) string {
 		decision := j.shim.Judge(request)
 		if guarded = decision.Guarded(); decision.Verdict == audit.Refuse {
 			j.record.Argv, j.record.Cwd = request.Args, request.Dir
-			decision.Describe(j.record)
+			decision.Record(j.record)
 			j.denial = decision.Message(j.record.ID)
 		}
 	}

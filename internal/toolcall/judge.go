@@ -9,7 +9,6 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/files"
 	"gitlatch/internal/grant"
-	"gitlatch/internal/realgit"
 	"gitlatch/internal/shell"
 	"gitlatch/shim"
 )
@@ -56,7 +55,7 @@ func (j *judge) decideTamper() string {
 		findings = append(findings, t.Finding)
 		j.record.Notes = append(j.record.Notes, t.What)
 	}
-	j.record.ReadOnly, j.record.Rules = false, append(j.record.Rules, config.Tamper)
+	j.record.ReadOnly = false
 	if len(j.tampers[0].args) > 0 && j.denial == "" {
 		j.record.Argv, j.record.Command = j.tampers[0].args, j.tampers[0].command
 	}
@@ -65,12 +64,13 @@ func (j *judge) decideTamper() string {
 	if here := j.repoAt(j.Dir); here != nil {
 		_ = here.LoadPolicy() // what can be read holds, and the shim reports the rest
 		repo := here.Repo()
-		policy, j.record.Repo, j.record.Branch = here.Policy, repo.Root(), repo.Branch
+		policy, j.record.Repo, j.record.Branch, j.record.Head = here.Policy, repo.Root(), repo.Branch, repo.Head
 		if j.denial == "" {
-			j.record.Call = j.digest(repo)
-			waiting = grant.Find(repo, j.record.Call, policy.Allow)
+			j.record.Call = grant.Digest(repo, j.identity())
+			waiting = grant.Find(repo, j.identity(), policy.Allow)
 		}
 	}
+	j.record.AddRule(config.Tamper, j.denial == "" || policy.Mode(config.Tamper) == config.Refuse)
 	switch {
 	case j.denial != "" && policy.Mode(config.Tamper) == config.Observe:
 	case policy.Mode(config.Tamper) == config.Observe:
@@ -86,13 +86,13 @@ func (j *judge) decideTamper() string {
 	return ""
 }
 
-// digest names the whole tool call for a grant.
-func (j *judge) digest(repo *realgit.Repo) string {
+// identity is what a grant is bound to: the whole tool call.
+func (j *judge) identity() []string {
 	words := []string{j.Tool, j.Dir, j.Shell}
 	for _, edit := range j.Edits {
 		words = append(words, edit.Path, edit.Old, edit.New)
 	}
-	return grant.Digest(repo, words)
+	return words
 }
 
 // repoAt returns the facts about the repository around dir, or nil.
