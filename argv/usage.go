@@ -7,6 +7,9 @@ import (
 
 // UsageArgs returns the arguments that make git print the options of inv's subcommand.
 func (inv *Invocation) UsageArgs() []string {
+	if !inv.HasTable() { // only this form works outside a repository
+		return append(strings.Fields(inv.Name()), "-h")
+	}
 	if inv.Verb != "" {
 		return []string{inv.Command, inv.Verb, "--help-all"}
 	}

@@ -134,7 +134,8 @@ web 4 3 2 1 0 0
 	}
 	t.Run("the records fit the schema", func(t *testing.T) {
 		b.Policy(`log.syslog = "` + b.Root + `/absent.sock"`)
-		b.Run(`CI=1 git -c "a.b=$(printf '%020000d' 0)" version $'\xff'; echo '{' | gitlatch hook claude; gitlatch latch; gitlatch undo`)
+		b.Run(`CI=1 git -c "a.b=$(printf '%020000d' 0)" version $'\xff'; echo '{' | gitlatch hook claude; gitlatch latch; gitlatch undo
+			hooks .git/hooks; GIT_CONFIG_PARAMETERS="'core.hooksPath=/x'" git commit -n`)
 		checkSchema(t, b.OK(`cat "$PREFIX"/var/log/gitlatch/*`).Stdout)
 	})
 	t.Run("DuckDB agrees", func(t *testing.T) {
@@ -256,6 +257,7 @@ func TestStats_theSameHoweverTheLogIsSplit(t *testing.T) {
 		t.Errorf("two copies of each attempt give %+v", got)
 	}
 	b.OK(`printf '{"v":1,"id":"to\n' >>logs/a/xaa.jsonl`)
+	b.OK(`mkdir logs; cp "$PREFIX"/var/log/gitlatch/* logs`)
 	checkDuckDB(t, b)
 }
 
@@ -335,5 +337,6 @@ func TestStats_countsEachRuleByItsOwnPart(t *testing.T) {
 	if fired["skip-flag"].Refuse != 1 || fired["trial"] != (stats.Firings{Fired: 1, Observe: 1}) || fired["skip-env"].Fired != 0 {
 		t.Fatalf("%+v", fired)
 	}
+	b.OK(`mkdir logs; cp "$PREFIX"/var/log/gitlatch/* logs`)
 	checkDuckDB(t, b)
 }
