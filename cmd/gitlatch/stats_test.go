@@ -257,7 +257,6 @@ func TestStats_theSameHoweverTheLogIsSplit(t *testing.T) {
 		t.Errorf("two copies of each attempt give %+v", got)
 	}
 	b.OK(`printf '{"v":1,"id":"to\n' >>logs/a/xaa.jsonl`)
-	b.OK(`mkdir logs; cp "$PREFIX"/var/log/gitlatch/* logs`)
 	checkDuckDB(t, b)
 }
 
