@@ -23,12 +23,22 @@ const (
 // LoadInstalled reads the installed policy. With no file, the defaults hold.
 func LoadInstalled(path string) (*Policy, error) {
 	data, err := files.Read(path, MaxSize, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && onlyComments(string(data)) {
 		return Default(), nil
 	} else if err != nil {
 		return nil, err
 	}
 	return parse(path, data, true)
+}
+
+// onlyComments spares each git call the parser while the file is as it was installed.
+func onlyComments(s string) bool {
+	for line := range strings.Lines(s) {
+		if line != "\n" && (line[0] != '#' || strings.Contains(line, "\r")) {
+			return false
+		}
+	}
+	return true
 }
 
 // LoadRepo reads the policy file of a work tree, or returns nil if it has none.

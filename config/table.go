@@ -42,9 +42,6 @@ func decode(name string, data []byte) (*table, error) {
 		return nil, fmt.Errorf("%s: holds NUL bytes, as UTF-16 does: save it as UTF-8", name)
 	}
 	var values map[string]any
-	if onlyComments(f.text) { // as the installed file is at first; the parser costs every git call 0.1 ms
-		return f.add(nil, values), nil
-	}
 	if _, err := toml.Decode(f.text, &values); err != nil {
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 			return nil, fmt.Errorf("%s:%d: %s", name, syntax.Position.Line, text.Escape(syntax.Message))
@@ -52,15 +49,6 @@ func decode(name string, data []byte) (*table, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return f.add(nil, values), nil
-}
-
-func onlyComments(s string) bool {
-	for line := range strings.Lines(s) {
-		if line != "\n" && (line[0] != '#' || strings.Contains(line, "\r")) {
-			return false
-		}
-	}
-	return true
 }
 
 func (f *file) add(path []any, values map[string]any) *table {

@@ -26,8 +26,8 @@ var guards = []guard{
 	{config.SkipConfig, runsGateOrWritesConfig, skipConfig, false},
 	{config.SkipEnv, runsGate, skipEnv, false},
 	{config.Unsigned, signs, unsigned, false},
+	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true}, // looks at the work tree while git reads its config
 	{config.MissingHook, latches, missingHook, true},
-	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true},
 	{config.Plumbing, mayPlumb, plumbing, true},
 	{config.BranchSwitch, mayLeaveBranch, branchSwitch, false},
 	{config.ForcePush, pushes, forcePush, true},

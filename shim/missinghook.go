@@ -1,11 +1,11 @@
 package shim
 
 import (
-	"fmt"
 	"hash/fnv"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gitlatch/argv"
@@ -138,7 +138,7 @@ func (c *Call) record(gate hooks.Gate) latch.Gate {
 	stored := c.stored()
 	digest := fnv.New64a()
 	_, _ = digest.Write([]byte(gate.Text))
-	record := latch.Gate{Event: gate.Event, Name: gate.Name, Setting: gate.Text, Scope: gate.Scope, Manager: gate.Manager, Digest: fmt.Sprintf("%x", digest.Sum64())}
+	record := latch.Gate{Event: gate.Event, Name: gate.Name, Setting: gate.Text, Scope: gate.Scope, Manager: gate.Manager, Digest: strconv.FormatUint(digest.Sum64(), 16)}
 	if gate.Scope == "worktree" {
 		record.Worktree = c.worktreeName()
 	}

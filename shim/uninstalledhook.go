@@ -9,25 +9,20 @@ import (
 
 // uninstalledHook finds a hook manager that HEAD declares and that nobody installed.
 func uninstalledHook(c *Call) []Finding {
-	if c.Repo().WorkTree == "" {
+	var candidates []*hooks.Manager
+	for i := range hooks.Managers {
+		// A note is not worth a question to git when the work tree does not hint at one.
+		if manager := &hooks.Managers[i]; c.Policy.Mode(config.UninstalledHook) != config.Observe || manager.Declared(hooks.WorkTree(c.Repo().WorkTree)) {
+			candidates = append(candidates, manager)
+		}
+	}
+	// Managers share configs and call each other, so one that is installed is enough.
+	if c.Repo().WorkTree == "" || len(candidates) == 0 || slices.ContainsFunc(hooks.Managers, func(manager hooks.Manager) bool {
+		return len(manager.Configs) > 0 && slices.ContainsFunc(c.honest().gates, func(g hooks.Gate) bool { return g.Manager == manager.Name || manager.Runs(g) })
+	}) {
 		return nil
 	}
-	installed := func(manager *hooks.Manager) bool {
-		return slices.ContainsFunc(c.honest().gates, func(g hooks.Gate) bool { return g.Manager == manager.Name || manager.Runs(g) })
-	}
-	var missing []*hooks.Manager
-	for i := range hooks.Managers {
-		manager := &hooks.Managers[i]
-		if installed(manager) && len(manager.Configs) > 0 {
-			return nil // managers share configs and call each other, so one is enough
-		}
-		missing = append(missing, manager)
-	}
-	for _, manager := range missing {
-		// A note is not worth a question to git when the work tree does not hint at one.
-		if c.Policy.Mode(config.UninstalledHook) == config.Observe && !manager.Declared(hooks.WorkTree(c.Repo().WorkTree)) {
-			continue
-		}
+	for _, manager := range candidates {
 		if path, _ := manager.Config(c.headFile, hooks.Events...); path != "" {
 			what := "this repository declares " + manager.Name + " hooks in " + path + ", but they are not installed"
 			install := c.atTop(manager.InstallCommand(hooks.PreCommit))

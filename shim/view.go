@@ -79,7 +79,10 @@ func (c *Call) Config() realgit.Config { return c.configWithout(nil) }
 
 // viewWithout needs a repository.
 func (c *Call) viewWithout(taken []argv.Switch) *view {
-	key := fmt.Sprint(taken)
+	key := ""
+	if len(taken) > 0 {
+		key = fmt.Sprint(taken)
+	}
 	if v := c.views[key]; v != nil {
 		return v
 	}

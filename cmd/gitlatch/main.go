@@ -71,8 +71,13 @@ func newApp() *cli.App {
 }
 
 func main() {
-	app := newApp()
-	err := app.Run(optionsFirst(app, os.Args))
+	var err error
+	if len(os.Args) == 3 && os.Args[1] == "hook" && !strings.HasPrefix(os.Args[2], "-") {
+		err = hook(os.Args[2]) // every tool call waits for this, so it skips the CLI library's set-up
+	} else {
+		app := newApp()
+		err = app.Run(optionsFirst(app, os.Args))
+	}
 	if err == nil {
 		return
 	}

@@ -37,7 +37,7 @@ type RepoQuery struct {
 func (g Git) StartRepo(headFile string) RepoQuery {
 	// With --revs-only, the first name that does not resolve ends the output without an error.
 	revs := []string{"--revs-only", "HEAD", "HEAD:" + headFile}
-	return RepoQuery{g, revs, g.Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
+	return RepoQuery{g, revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
 		"--git-dir", fieldBreak, "--git-common-dir", fieldBreak, "--show-toplevel", fieldBreak}, revs...)...)}
 }
 
