@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"math/rand/v2"
 	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"gitlatch/internal/agent"
+	"gitlatch/internal/files"
 )
 
 // Version is the record format's.
@@ -115,9 +115,7 @@ func New(source string, args []string, cwd string, getenv func(string) string) *
 		V: Version, ID: NewID(), Time: time.Now(), Source: source, Verdict: Pass, Argv: args, Cwd: cwd,
 		PID: os.Getpid(), PPID: os.Getppid(), UID: os.Geteuid(), Agent: who.Name, Session: who.Session,
 	}
-	if account, err := user.LookupId(strconv.Itoa(r.UID)); err == nil {
-		r.User = account.Username
-	}
+	r.User = userName(r.UID)
 	r.Host, _ = os.Hostname()
 	for _, name := range keptVariables {
 		if value := getenv(name); value != "" {
@@ -125,6 +123,17 @@ func New(source string, args []string, cwd string, getenv func(string) string) *
 		}
 	}
 	return r
+}
+
+// userName reads the file that os/user would, without the poller that it would start on every git call.
+func userName(uid int) string {
+	accounts, _ := files.Read("/etc/passwd", 1<<20, 0)
+	for line := range bytes.Lines(accounts) {
+		if fields := bytes.SplitN(line, []byte(":"), 4); len(fields) == 4 && string(fields[2]) == strconv.Itoa(uid) {
+			return string(fields[0])
+		}
+	}
+	return ""
 }
 
 // NewID returns 60 random bits, in letters that are hard to misread.
