@@ -32,6 +32,8 @@ type Policy struct {
 	Rules     []Rule
 	Commands  []CommandRule
 
+	Text string // the file that it was read from, if it is one file's
+
 	modes   map[string]Mode
 	sources map[string]string // setting to the file that set it
 	repos   []repoSection

@@ -3,9 +3,11 @@ package shim
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"gitlatch/config"
+	"gitlatch/internal/realgit"
 )
 
 // LoadPolicy sets c.Policy to what holds in the call's repository: the stricter of the work
@@ -20,17 +22,19 @@ func (c *Call) LoadPolicy() error {
 	var workErr, headErr error
 	if work = c.shim.policies[repo.WorkTree]; work == nil && repo.WorkTree != "" {
 		work, workErr = c.validated(config.LoadRepo(repo.WorkTree))
-		c.shim.policies[repo.WorkTree] = work
+		if c.shim.policies[repo.WorkTree] = work; work != nil && realgit.IsBlob(repo.HeadFile, work.Text) {
+			c.shim.policies[repo.HeadFile] = work // as it nearly always is, which spares a question
+		}
 	}
 	head, headErr = c.PolicyAt("HEAD")
 	c.RepoPolicies = nil
 	for _, file := range []*config.Policy{work, head} {
-		if file != nil {
+		if file != nil && !slices.Contains(c.RepoPolicies, file) {
 			c.RepoPolicies = append(c.RepoPolicies, file)
 		}
 	}
 	c.Policy = c.shim.Policy.ForRepo(repo.Home(), c.RepoPolicies...)
-	c.mayLoosen = head != nil && len(config.Loosened(head, work)) > 0
+	c.mayLoosen = head != nil && head != work && len(config.Loosened(head, work)) > 0
 	if work != nil {
 		return nil
 	}

@@ -2,6 +2,9 @@ package realgit
 
 import (
 	"cmp"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -115,6 +118,17 @@ func (g Git) Blob(name string, limit int64) ([]byte, error) {
 		err = cmp.Or(err, ended)
 	}
 	return data, err
+}
+
+// IsBlob reports whether an object's id is that of a blob with this content.
+func IsBlob(id, content string) bool {
+	object := []byte("blob " + strconv.Itoa(len(content)) + "\x00" + content)
+	if len(id) == 2*sha1.Size {
+		sum := sha1.Sum(object)
+		return hex.EncodeToString(sum[:]) == id
+	}
+	sum := sha256.Sum256(object)
+	return hex.EncodeToString(sum[:]) == id
 }
 
 // Unquote reads a path as git prints it with core.quotePath on.

@@ -15,7 +15,10 @@ import (
 func Staged(git realgit.Git, repo *realgit.Repo) (Change, error) {
 	merging, _ := files.Read(repo.GitDir+"/MERGE_HEAD", 1<<20, 0)
 	brought, err := broughtIn(git, repo)
-	return Change{Bases: slices.Concat(strings.Fields(repo.Head+" "+string(merging)), brought)}, err
+	if repo.Head == "" {
+		return Change{}, err
+	}
+	return Change{Bases: slices.Concat([]string{"HEAD"}, strings.Fields(string(merging)), brought)}, err
 }
 
 // Committed returns the change of a commit that git is about to put on the branch.

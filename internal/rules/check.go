@@ -61,13 +61,21 @@ func (s *Set) Check(git realgit.Git, change Change) ([]Firing, error) {
 }
 
 func (s *Set) against(git realgit.Git, base, tip string) (*scan, error) {
+	patch := s.Staged
+	if s.Staged = nil; patch == nil || base != "HEAD" || tip != "" {
+		patch = Diff(git, base, tip)
+	}
+	found, err := s.scan(patch)
+	return found, cmp.Or(err, patch.Close())
+}
+
+// Diff starts the patch from a commit to another, or to the index if tip is empty.
+func Diff(git realgit.Git, base, tip string) *realgit.Query {
 	args := slices.Concat([]string{"diff-tree", "-r"}, diffOptions, []string{base, tip, "--"})
 	if tip == "" {
 		args = slices.Concat([]string{"diff-index", "--cached", "--ita-invisible-in-index"}, diffOptions, []string{base, "--"})
 	}
-	patch := git.With("-c", "core.quotePath=true").Start(args...)
-	found, err := s.scan(patch)
-	return found, cmp.Or(err, patch.Close())
+	return git.With("-c", "core.quotePath=true").Start(args...)
 }
 
 func (sc *scan) keepShared(other *scan) {
