@@ -16,7 +16,7 @@ func makeRepo(name string, folders, files int) {
 		for d in $(seq %[2]d); do mkdir d$d; (cd d$d; seq -f "$d %%g" %[3]d | split -l 1 -a 3); done
 		git add -A; git commit -qm first; git branch side; git gc -q; git remote add origin ../%[1]s.git; git push -qu origin main
 		mkdir .git/hooks; for h in pre-commit pre-push; do printf '#!/bin/sh\ntest -d .\n' > .git/hooks/$h; done; chmod +x .git/hooks/*
-		sleep 1; git status >/dev/null`, name, folders, files))
+		sleep 1; git status >/dev/null; sync`, name, folders, files))
 }
 
 // claudeOverrides are as many as Claude Code puts on its own calls: 28 with -c, 42 in the environment.
@@ -86,7 +86,7 @@ func large() {
 			fmt.Printf("| `%s` | %s | %.1f | %.1f |\n", line, repo.files, ms[1]-ms[0], ms[2])
 		}
 	}
-	junk := job{dir: "tiny", before: "rm -rf .git/gitlatch/snapshots; mkdir junk; cp -a ../large/d{1..250} junk; sync"}
+	junk := job{dir: "tiny", before: "rm -rf junk .git/gitlatch/snapshots; mkdir junk; cp -a ../large/d{1..250} junk; sync"}
 	ms := race(3, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
 	undo := job{dir: "tiny", before: junk.before + "; " + shim + " clean -qfdx"}
 	fmt.Printf("\n`clean -fdx` of 50,000 files: %.0f ms on bare git, %.0f ms with a snapshot (%.2f times). `undo`: %.0f ms.\n",

@@ -48,7 +48,7 @@ func (o Overwrite) ask(git realgit.Git, args ...string) *realgit.Query {
 }
 
 // Start begins the slow questions, so that they run while the caller asks others.
-func (o Overwrite) Start(git realgit.Git) (status, flags *realgit.Query) {
+func (o Overwrite) Start(git realgit.Git) (status *realgit.Query) {
 	submodules := "--ignore-submodules=dirty"
 	if o.Submodules {
 		submodules = "--ignore-submodules=none"
@@ -56,8 +56,7 @@ func (o Overwrite) Start(git realgit.Git) (status, flags *realgit.Query) {
 	if o.Source != "" && o.Source != "HEAD" {
 		defer o.askSource(git, "HEAD")
 	}
-	return o.ask(git, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules),
-		o.ask(git, "ls-files", "-z", "-v", "--full-name")
+	return o.ask(git, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules)
 }
 
 func (o Overwrite) askSource(git realgit.Git, from string) *realgit.Query {
@@ -72,18 +71,18 @@ func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
 	if o.Source == repo.Head && repo.Head != "" {
 		s.Source = "HEAD"
 	}
-	status, flags := s.Start(git)
-	if err := s.readSource(repo.Head); err != nil {
-		return nil, err
-	}
-	listing, err := flags.Output()
-	if realgit.Exited(err, 128) { // a bad pathspec or index, which stops the command too
-		return s.plan, nil
-	}
-	if err := cmp.Or(err, s.readStatus(status), s.readHidden(listing)); err != nil {
+	status := s.Start(git)
+	if err := cmp.Or(s.readHidden(repo), s.readSource(repo.Head), s.readStatus(status)); err != nil {
+		if _, listing := s.listIndex(); realgit.Exited(listing, 128) { // a bad pathspec or index, which stops the command too
+			return s.plan, nil
+		}
 		return nil, err
 	}
 	if o.only != nil {
+		listing, err := s.listIndex()
+		if err != nil {
+			return nil, err
+		}
 		s.narrow(listing)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.states)) {
@@ -128,9 +127,6 @@ func (s *survey) readSource(head string) (err error) {
 		facts, st := strings.Fields(fields[i]), s.state(fields[i+1])
 		st.wanted, st.change, st.submodule = facts[3], facts[4][0], facts[0] == ":"+gitlink
 	}
-	if realgit.Exited(err, 128) && len(s.Pathspec) > 0 {
-		return nil // ls-files decides whether the pathspec is at fault
-	}
 	return err
 }
 
@@ -145,24 +141,6 @@ func (s *survey) readStatus(status *realgit.Query) error {
 		}
 	}
 	return err
-}
-
-// readHidden finds edits to files marked --assume-unchanged: status hides them, and git overwrites them.
-func (s *survey) readHidden(listing string) error {
-	for entry := range strings.SplitSeq(listing, "\x00") {
-		name, hidden := strings.CutPrefix(entry, "h ")
-		if !hidden || !files.Exists(s.plan.WorkTree+"/"+name) {
-			continue
-		}
-		indexed, err := s.git.Resolve(":0:" + name)
-		if err != nil {
-			return err
-		}
-		if content, _ := s.git.Output("hash-object", "--", s.plan.WorkTree+"/"+name); strings.TrimSpace(content) != indexed {
-			s.state(name).unstaged = 'M'
-		}
-	}
-	return nil
 }
 
 // narrow keeps the paths of only, and those in their way or below them.
