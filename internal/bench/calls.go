@@ -86,7 +86,7 @@ func large() {
 			fmt.Printf("| `%s` | %s | %.1f | %.1f |\n", line, repo.files, ms[1]-ms[0], ms[2])
 		}
 	}
-	junk := job{dir: "tiny", before: "rm -rf junk .git/gitlatch/snapshots; mkdir junk; cp -a ../large/d{1..250} junk; sync"}
+	junk := job{dir: "tiny", before: "rm -rf junk .git/gitlatch/snapshots; mkdir junk; cp -a ../large/d{1..250} junk"}
 	ms := race(3, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
 	undo := job{dir: "tiny", before: junk.before + "; " + shim + " clean -qfdx"}
 	fmt.Printf("\n`clean -fdx` of 50,000 files: %.0f ms on bare git, %.0f ms with a snapshot (%.2f times). `undo`: %.0f ms.\n",

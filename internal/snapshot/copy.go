@@ -109,6 +109,10 @@ func (s *saver) saveEntries(dir string, names []string, link bool) (size int64, 
 	if err != nil {
 		return 0, ignoreVanished(err)
 	}
+	const batch = 2048
+	for ; len(names) > batch; names = names[batch:] {
+		s.start(dir, names[:batch], link)
+	}
 	fromFD, toFD := int(from.Fd()), int(to.Fd())
 	for _, name := range names {
 		var info unix.Stat_t
