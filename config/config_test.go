@@ -49,10 +49,10 @@ func TestParse_errorsNameTheLine(t *testing.T) {
 }
 
 func TestParse_asPeopleSaveIt(t *testing.T) {
-	clean := "allow = \"root\"\n[guards]\nskip-flag = \"strip\"\n" + rule
+	clean := "allow = \"root\"\n[guards]\nskip-flag = \"strip\"\n" + strings.Replace(rule, `"w"`, "'''a\nb'''", 1)
 	want := mustParse(t, clean, true).Settings()
 	for _, toml := range []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.Replace(clean, "strip", "Strip", 1), strings.TrimSpace(clean)} {
-		if got := mustParse(t, toml, true); !slices.Equal(got.Settings(), want) || got.Rules[0].Pattern != "x" {
+		if got := mustParse(t, toml, true); !slices.Equal(got.Settings(), want) || got.Rules[0].Why != "a\nb" {
 			t.Errorf("%q: got %v", toml, got.Settings())
 		}
 	}

@@ -65,7 +65,7 @@ func parse(name string, data []byte, installed bool) (*Policy, error) {
 		return nil, err
 	}
 	p := Default()
-	p.Text, p.sources = top.file.text, top.file.sources
+	p.Text, p.sources = string(data), top.file.sources
 	p.modes = readModes(top.table("guards"))
 	readBranches(top.table("branches"), &p.Branches)
 	ids := map[string]bool{}

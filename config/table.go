@@ -32,7 +32,8 @@ type table struct {
 }
 
 func decode(name string, data []byte) (*table, error) {
-	f := &file{name: name, text: string(data), sources: map[string]string{}}
+	// The library would keep the carriage returns in a string of several lines.
+	f := &file{name: name, text: strings.ReplaceAll(string(data), "\r\n", "\n"), sources: map[string]string{}}
 	switch {
 	case len(data) > MaxSize:
 		return nil, fmt.Errorf("%s: larger than %d kB", name, MaxSize>>10)

@@ -13,7 +13,7 @@ func commandRules(c *Call) []Finding {
 	var findings []Finding
 	for _, rule := range c.Policy.Commands {
 		if flag, banned := c.Breaks(rule); banned {
-			findings = append(findings, Advising(rule.Advice, strings.TrimSpace("git "+rule.Subcommand+" "+flag)+" is not allowed here"))
+			findings = append(findings, Advising(rule.Advice, strings.TrimSpace("git "+rule.Subcommand+" "+flag)+" is banned here"))
 		}
 	}
 	return findings
