@@ -28,7 +28,7 @@ type Call struct {
 	nest        nest
 	external    bool // a "!" alias or a git-NAME program
 	mayLoosen   bool // the work tree's policy lacks something that HEAD's has
-	byRebase    bool // a running rebase makes the call
+	byGit       bool // a running rebase, or a hook, makes the call
 	repo        *realgit.Repo
 	repoAsked   bool
 	views       map[string]*view

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gitlatch/argv"
+	"gitlatch/internal/agent"
 	"gitlatch/internal/files"
 	"gitlatch/internal/proc"
 )
@@ -94,15 +95,32 @@ func (c *Call) leftAlone() bool {
 	}
 	// A reword is the one commit whose gates git means to run.
 	if c.nest.pid == strconv.Itoa(os.Getppid()) && c.Inv.Is("commit") && !c.Inv.Off("verify") {
-		c.byRebase = true
+		c.byGit = true
 		return false
 	}
 	for ancestor := range proc.Ancestors() {
 		if strconv.Itoa(ancestor.PID) == c.nest.pid {
-			c.byRebase = strings.HasPrefix(ancestor.Name, "git")
+			c.byGit = strings.HasPrefix(ancestor.Name, "git")
 		}
 	}
-	return c.byRebase
+	return c.byGit
+}
+
+// byHook reports whether a hook makes the call. A hook's calls seldom reach the shim, but they do
+// once it has loaded a login profile. An agent that a hook starts is guarded like any other.
+func (c *Call) byHook() bool {
+	var below proc.Process
+	for ancestor := range proc.Ancestors() {
+		if ancestor.Name == "git" && below.PID != 0 {
+			args := below.Args()
+			// A script's name comes after its interpreter's.
+			return slices.ContainsFunc(args[:min(2, len(args))], func(arg string) bool {
+				return filepath.Base(arg) != arg && files.Executable(c.shim.Install.HooksDir+"/"+filepath.Base(arg))
+			}) && agent.Detect(argv.Env(below.Environ()).Get) == agent.Detect(c.Env.Get)
+		}
+		below = ancestor
+	}
+	return false
 }
 
 // checkStandIns refuses a call that needs a folder which the installation lacks: git would

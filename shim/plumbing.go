@@ -70,7 +70,7 @@ func (c *Call) movesOwnBranch() bool {
 func (c *Call) holdsUncheckedWork(commit string) bool {
 	head := c.Repo().Head
 	if commit == "" || !c.holds("diff-index", "--cached", "--quiet", commit, "--") ||
-		head != "" && c.holds("diff-index", "--cached", "--quiet", head, "--") {
+		head != "" && (c.peel(head, "commit") == "" || c.holds("diff-index", "--cached", "--quiet", head, "--")) {
 		return false
 	}
 	known := []string{"rev-list", "-1", commit, "--not", "--all", "--reflog"}

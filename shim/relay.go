@@ -25,7 +25,7 @@ const relayVariable = "GITLATCH_RELAY" // the arguments of rules-hook, git's fol
 
 // wantsRules reports whether commit rules apply to the call.
 func (c *Call) wantsRules() bool {
-	return (len(c.Policy.Rules) > 0 || c.mayLoosen && c.Inv.Is("commit")) && c.repo != nil && !c.byRebase &&
+	return (len(c.Policy.Rules) > 0 || c.mayLoosen && c.Inv.Is("commit")) && c.repo != nil && !c.byGit &&
 		(commitsOrPushes(c.Inv) || c.Inv.Is("merge", "cherry-pick", "revert") && c.Inv.On("continue"))
 }
 

@@ -40,7 +40,7 @@ OPTIONS:{{template "visibleFlagTemplate" .}}{{end}}
 
 func newApp() *cli.App {
 	setHelpTemplates()
-	return &cli.App{
+	app := &cli.App{
 		Name:    "gitlatch",
 		Usage:   "keep git's hooks running, and every git call on record",
 		Version: version,
@@ -67,7 +67,23 @@ func newApp() *cli.App {
 		},
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+			}
+			return cli.ShowAppHelp(c)
+		},
 	}
+	for _, command := range app.Commands {
+		command.OnUsageError = usageError
+	}
+	return app
+}
+
+// usageError keeps the help off stdout, where the library would print it.
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
 }
 
 func main() {

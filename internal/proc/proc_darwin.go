@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"encoding/binary"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -15,8 +16,25 @@ func lookup(pid int) (Process, error) {
 }
 
 // Environ returns the environment that p started with, or nothing if it is another user's.
-// The kernel puts p's arguments in front of it.
 func (p Process) Environ() []string {
+	_, env := p.start()
+	return env
+}
+
+// Args returns p's command line.
+func (p Process) Args() []string {
+	args, _ := p.start()
+	return args
+}
+
+// start reads the count of arguments, the program's path, padding, the arguments and the environment.
+func (p Process) start() (args, env []string) {
 	data, _ := unix.SysctlRaw("kern.procargs2", p.PID)
-	return strings.Split(string(data), "\x00")
+	if len(data) < 4 {
+		return nil, nil
+	}
+	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	all := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	count := min(int(binary.NativeEndian.Uint32(data)), len(all))
+	return all[:count], all[count:]
 }

@@ -24,7 +24,12 @@ func lookup(pid int) (Process, error) {
 }
 
 // Environ returns the environment that p started with, or nothing if it is another user's.
-func (p Process) Environ() []string {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.PID))
+func (p Process) Environ() []string { return p.list("environ") }
+
+// Args returns p's command line.
+func (p Process) Args() []string { return p.list("cmdline") }
+
+func (p Process) list(name string) []string {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.PID, name))
 	return strings.Split(string(data), "\x00")
 }

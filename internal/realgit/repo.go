@@ -60,6 +60,9 @@ func (q RepoQuery) Wait() (*Repo, error) {
 		out, err = q.git.Output(append([]string{"rev-parse"}, q.revs...)...)
 		fields = append(fields, out)
 	}
+	if len(fields) == 5 && Exited(err, 128) { // HEAD is corrupt: git commits nothing on it, and must be free to repair it
+		err = nil
+	}
 	if err != nil || len(fields) != 5 {
 		return nil, cmp.Or(err, fmt.Errorf("git rev-parse answered %q", out))
 	}

@@ -165,7 +165,8 @@ func (j *judge) ownFile(c change) string {
 }
 
 func covers(folder, path string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+	rest, below := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
+	return below && (rest == "" || rest[0] == '/')
 }
 
 // Settings that turn a runtime's hooks off, without white space and quotes.
@@ -227,9 +228,8 @@ func (j *judge) checkGitConfig(c change) {
 
 // mayHoldGate spares the question to git for nearly all files.
 func mayHoldGate(path string) bool {
-	return strings.HasSuffix(path, "/_/h") || slices.ContainsFunc(hooks.Events, func(event string) bool {
-		return filepath.Base(path) == event || files.Exists(path+"/"+event)
-	})
+	return strings.HasSuffix(path, "/_/h") || slices.Contains(hooks.Events, filepath.Base(path)) ||
+		files.Exists(path+"/.") && slices.ContainsFunc(hooks.Events, func(event string) bool { return files.Exists(path + "/" + event) })
 }
 
 func (j *judge) checkGates(c change) {
