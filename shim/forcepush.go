@@ -107,6 +107,7 @@ func (c *Call) held(r rewind) []string {
 	}
 	if r.new == "" || !isBranch { // a name that goes drops nothing while a branch, here or there, has the commits
 		commits = append(commits, strings.Fields(c.ask("for-each-ref", "--format=%(objectname)", "refs/heads"))...)
+		reflog("--branches", "")
 		rewinds, _ := c.rewinds()
 		for name, object := range c.remoteRefs(r.url) {
 			if strings.HasPrefix(name, "refs/heads/") && !slices.ContainsFunc(rewinds, func(other rewind) bool { return other.ref == name }) {

@@ -66,6 +66,7 @@ func TestForcePush_ownWork(t *testing.T) {
 		git switch -qc topic; git push -q origin topic; git reset -q --hard HEAD~2; git push -q origin +topic
 		git push -qf origin main:topic; git switch -q main; git branch -qD topic; git push -q origin :topic
 		git tag mine; git push -q origin mine; git tag -f mine HEAD~1; git push -qf origin mine; git push -qd origin mine
+		git commit -q --allow-empty -m draft; git tag v2; git push -q origin v2; git commit -q --amend --allow-empty -m final; git tag -f v2; git push -qf origin v2
 		git fetch -q; git merge -q --no-edit origin/draft; git push -q; git push -qd origin draft
 		git push -qfn origin side:main`)
 	b.Hooks()
