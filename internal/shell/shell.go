@@ -235,7 +235,7 @@ func (w *walker) binary(c *syntax.BinaryCmd, stdin string) string {
 
 func (w *walker) loop(c *syntax.ForClause) {
 	iteration, named := c.Loop.(*syntax.WordIter)
-	if !named {
+	if !named || iteration.Name == nil {
 		w.within(c.Loop)
 		w.perhaps(c.Do, Unknown)
 		return
