@@ -311,7 +311,10 @@ func (w *walker) dir() string { return w.vars.get("PWD") }
 func (w *walker) path(name string) string { return join(w.dir(), name) }
 
 func (w *walker) chdir(dir string) {
-	dir = w.path(dir)
+	const longestPath = 4096
+	if dir = w.path(dir); !Known(dir) || len(dir) > longestPath {
+		dir = Unknown
+	}
 	w.vars.set("OLDPWD", w.dir(), false)
 	w.vars.set("PWD", dir, false)
 }

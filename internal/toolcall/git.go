@@ -70,7 +70,7 @@ func (j *judge) request(c shell.Command, inv *argv.Invocation) (shim.Request, bo
 		request.Args = append(request.Args, strings.ReplaceAll(arg, shell.Unknown, unrevealed))
 		request.Vague = request.Vague || !shell.Known(arg)
 	}
-	revealed := shell.Known(inv.Command+c.Dir+strings.Join(inv.Globals(), "")) && files.Exists(c.Dir)
+	revealed := shell.Known(inv.Command+c.Dir+strings.Join(inv.Globals(), "")) && files.Exists(inv.Dir(c.Dir))
 	// The line is not approved yet, so it chooses only the variables that guards judge: others,
 	// such as PATH or LD_PRELOAD, would have the questions run a program of its choice.
 	for _, name := range judgedVariables(c) {
