@@ -81,6 +81,7 @@ func (c *Call) remoteRefs(url string) map[string]string {
 		object, name, _ := strings.Cut(line, "\t")
 		refs[name] = object
 	}
+	delete(refs, "refs/heads/HEAD") // among fetched refs, only another name for one of them
 	if c.remotes == nil {
 		c.remotes = map[string]map[string]string{}
 	}
