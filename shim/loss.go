@@ -117,7 +117,11 @@ func askClean(git realgit.Git, args ...string) *realgit.Query {
 
 // doomed returns the paths, from the top, in a dry run of clean. Empty folders alone are no loss.
 func (c *Call) doomed(git realgit.Git, repo *realgit.Repo, dryRun *realgit.Query) []string {
-	out := c.answer(dryRun, 1, 128)
+	// A dry run that fails on some paths still lists others, which the real run deletes.
+	out, err := dryRun.Output()
+	if !realgit.Exited(err, 1, 128) {
+		c.fail(err)
+	}
 	if out == "" {
 		return nil
 	}

@@ -48,7 +48,7 @@ func (c *Call) withNesting(inv *argv.Invocation, event string) *argv.Invocation 
 	if !c.runsUserText() {
 		return inv
 	}
-	execPath, standIn := strings.TrimSpace(c.answer(c.Git.Ask("--exec-path"), 128, 129)), c.shim.Install.ExecDir
+	execPath, standIn := c.execPath(), c.shim.Install.ExecDir
 	if execPath == "" {
 		return inv
 	}
@@ -61,6 +61,11 @@ func (c *Call) withNesting(inv *argv.Invocation, event string) *argv.Invocation 
 	}
 	return inv.WithEnv(inv.Env.Set(nestVariable, strings.Join(fields, "\n")).Set(execPathVariable, standIn).
 		Set("PATH", execPath+":"+cmp.Or(inv.Env.Get("PATH"), "/usr/local/bin:/usr/bin:/bin")))
+}
+
+// execPath returns git's, or "" if git rejects the global options and so runs nothing.
+func (c *Call) execPath() string {
+	return strings.TrimSpace(c.answer(c.Git.Ask("--exec-path"), 128, 129))
 }
 
 // leaveNest returns the environment that the call would have had without withNesting.
@@ -131,6 +136,9 @@ func (c *Call) checkStandIns() []Finding {
 	}
 	needed := ""
 	if c.runsUserText() {
+		if c.execPath(); c.err != nil { // without it, the nested calls would go unseen
+			return []Finding{unanswered("git", c.err)}
+		}
 		needed = c.shim.Install.ExecDir + "/git"
 	} else if c.wantsRules() {
 		if c.Config(); c.err != nil { // the stand-in must know where the real hooks are

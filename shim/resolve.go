@@ -31,12 +31,12 @@ func (c *Call) resolve() {
 
 // meaning returns the words that stand for name, or nil if git runs no other command for it.
 func (c *Call) meaning(name string) []string {
-	execPath := c.Git.Ask("--exec-path")
+	c.Git.Ask("--exec-path") // runs beside the next question
 	config := c.Config()
 	alias, isAlias := aliasFor(config, name, c.version)
 	switch {
 	case c.Inv.Deprecated() && isAlias && realgit.AtLeast(c.version(), 2, 51, 1):
-	case files.Executable(strings.TrimSpace(c.answer(execPath, 128, 129)) + "/git-" + name):
+	case files.Executable(c.execPath() + "/git-" + name):
 		return nil
 	case c.onPath("git-" + name):
 		c.external = true

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -180,4 +181,21 @@ func TestDiscard_killedAtAnyPoint(t *testing.T) {
 		b.Run("gitlatch undo; gitlatch undo --drop")
 		equal(t, "killed after "+delay, b.Bare(state).Stdout, before)
 	}
+}
+
+// git's dry run fails at a folder that it cannot search, and the real run still deletes the rest.
+func TestDiscard_cleanThatPartlyFails(t *testing.T) {
+	b := bedWith(t, "none")
+	as := ""
+	b.Setup("echo work > notes; mkdir -p out/locked; echo 1 > out/locked/f; chmod 444 out/locked")
+	if os.Geteuid() == 0 { // no mode keeps root out
+		as = testbed.Need(t, "setpriv") + " --reuid 65534 --regid 65534 --clear-groups "
+		b.Policy(`git = "/usr/bin/git"`)
+		b.Setup("chmod 755 $CASE $CASE/..; chmod 1777 $PREFIX/var/log/gitlatch; chown -R 65534 . ../home")
+	}
+	result := b.Run(as + "git clean -qfd; test ! -e notes")
+	if result.Code != 0 || !strings.Contains(result.Stderr, "gitlatch: saved") {
+		t.Fatalf("want notes saved, then deleted:\n%s", result)
+	}
+	b.OK(as + "gitlatch undo; grep work notes; chmod 755 out/locked")
 }

@@ -146,3 +146,9 @@ func TestMessages_stayText(t *testing.T) {
 	}
 	b.OK(strings.SplitAfter(result.Steps(), "\n")[0] + "test ! -e pwned; git log -1 --format=%B | grep -qF 'touch pwned'")
 }
+
+func TestTrouble_unknownExecPath(t *testing.T) {
+	b := bedWith(t, "plain")
+	fakeGit(b, `[[ " $* " = *" --exec-path "* ]] && kill -KILL $$; exec $REAL "$@"`)
+	b.Refused("git reset -q --hard; git rebase --exec 'git commit --amend -nm unchecked' HEAD~1", "could not check")
+}
