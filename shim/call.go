@@ -121,13 +121,13 @@ func (c *Call) version() string { return c.ask("version") }
 
 // prefetch starts the questions that nearly every such call needs, so that they run side by side.
 func (c *Call) prefetch() {
+	if mayDiscard(c.Inv) && !c.Ahead {
+		c.prefetchDiscard()
+	}
 	c.Git.StartRepo(config.RepoFile)
 	if latches(c.Inv) && !c.Stale || signs(c.Inv) && len(c.suspects()) > 0 {
 		c.askConfig(nil)
 		c.askConfig(c.suspects())
-	}
-	if mayDiscard(c.Inv) && !c.Ahead {
-		c.prefetchDiscard()
 	}
 }
 
@@ -139,6 +139,13 @@ func (c *Call) Repo() *realgit.Repo {
 		c.repo, c.repoAsked = repo, true
 	}
 	return c.repo
+}
+
+// gitRejects reports whether git will not work in a repository whose files looked fine, as with a
+// bad value in its config. That explains a failed question, and git then answers for itself.
+func (c *Call) gitRejects() bool {
+	repo, err := c.Git.AskRepo(config.RepoFile).Wait()
+	return repo == nil && err == nil
 }
 
 // identity is what a grant is bound to. An alias that changes its meaning makes it another call.

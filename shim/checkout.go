@@ -92,7 +92,8 @@ func (c *Call) localBranch(name string) (branch, commit string) {
 	if strings.Contains(name, "@{") {
 		name, _ = strings.CutPrefix(strings.TrimSpace(c.answer(c.Git.Ask("rev-parse", "--symbolic-full-name", name), 128)), "refs/heads/")
 	}
-	if commit = strings.TrimSpace(c.answer(c.Git.Ask("show-ref", "--hash", "--verify", "refs/heads/"+name), 1, 128)); commit == "" {
+	commit, err := c.Git.Branch(name)
+	if c.fail(err); commit == "" {
 		return "", ""
 	}
 	return name, commit

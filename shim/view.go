@@ -48,7 +48,7 @@ func isConfigFile(s argv.Switch) bool {
 
 // askConfig starts the question for the config without taken. Plain overrides are left out
 // of the question and returned to be laid over the answer, so that most views share one.
-func (c *Call) askConfig(taken []argv.Switch) (*realgit.Query, []argv.Switch) {
+func (c *Call) askConfig(taken []argv.Switch) (realgit.ConfigQuery, []argv.Switch) {
 	var plain []argv.Switch
 	if suspects := c.suspects(); !slices.ContainsFunc(suspects, isInclude) {
 		plain = slices.DeleteFunc(suspects, argv.Switch.IsVariable)
@@ -58,16 +58,17 @@ func (c *Call) askConfig(taken []argv.Switch) (*realgit.Query, []argv.Switch) {
 		// What was taken out may be what made git trust the repository.
 		git = git.With("-c", "safe.directory=*")
 	}
-	return git.Ask(realgit.ConfigArgs...), minus(plain, taken)
+	return git.StartConfig(), minus(plain, taken)
 }
 
 func (c *Call) configWithout(taken []argv.Switch) realgit.Config {
 	query, overrides := c.askConfig(taken)
-	if _, err := query.Output(); len(taken) > 0 && realgit.Exited(err, 128) {
+	config, err := query.Wait()
+	if len(taken) > 0 && realgit.Exited(err, 128) {
 		return c.Config() // the call hides a config that git cannot read, and so takes nothing away
+	} else if !realgit.Exited(err, 128, 129) { // if git dies here it dies in the call too, and says why
+		c.fail(err)
 	}
-	// If git dies here it dies in the call too, and says why.
-	config := realgit.ParseConfig(c.answer(query, 128, 129))
 	for _, s := range overrides {
 		config = append(config, realgit.Entry{Scope: "command", Key: s.Key, Value: s.Value, Bare: s.Bare})
 	}

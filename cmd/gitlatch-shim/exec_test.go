@@ -74,12 +74,34 @@ func TestReadOnly_startsNothing(t *testing.T) {
 	equal(t, "records", len(b.Records()), len(calls))
 }
 
+func TestCommit_startsNothingInAnOrdinaryRepository(t *testing.T) {
+	if runtime.GOOS != "linux" || testbed.Git() != "/usr/bin/git" {
+		t.Skip("this git is asked for its config")
+	}
+	b := bedWith(t, "plain")
+	// The field counts the page faults of the children that git, and the shim before it, has waited for.
+	b.Write("repo/.git/hooks/pre-commit", "#!/bin/sh\ncut -d ' ' -f 11 /proc/$PPID/stat\n")
+	equal(t, "faults", b.OK("git commit -qm wip").Stderr, "0\n")
+	if b.OK("git -c a.b=c commit --allow-empty -qm wip").Stderr == "0\n" {
+		t.Error("the count does not show questions")
+	}
+}
+
+func TestTrouble_gitRejectsItsConfig(t *testing.T) {
+	b := bedWith(t, "plain")
+	b.Setup("git config core.abbrev many")
+	for _, call := range []string{"git commit -m wip", "git merge side", "git branch -D side", "git push -f", "git reset --hard side"} {
+		equal(t, call, b.Run(call), b.Bare(call))
+	}
+	b.OK("git config --unset core.abbrev")
+}
+
 func TestShim_linksNothingHeavy(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", ".").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, heavy := range []string{"regexp", "net/http", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/", "gitlatch/internal/rules"} {
+	for _, heavy := range []string{"regexp", "net/http", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/gzip", "gitlatch/internal/rules"} {
 		if strings.Contains(string(out), heavy) {
 			t.Errorf("the shim imports %s", heavy)
 		}

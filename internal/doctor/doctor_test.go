@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
 	"testing"
 
@@ -124,4 +125,16 @@ func TestUnknownSection(t *testing.T) {
 	if testbed.Contains(t, result.Stderr, `no section "shimm"`); result.Code != 2 {
 		t.Fatal(result)
 	}
+}
+
+func TestGitWithAnotherSystemConfig(t *testing.T) {
+	b := testbed.New(t)
+	if b.Bare("unshare -rm true").Code != 0 && os.Getenv("CI") == "" {
+		t.Skip("needs a mount namespace")
+	}
+	b.Setup(`sed 's|/etc/gitconfig|/etc/elsewhere|g' /usr/bin/git > ../odd; chmod +x ../odd; ln -sf /usr/bin/git ../realgit/git`)
+	const withOddGit = `unshare -rm sh -c 'mount --bind ../odd /usr/bin/git; exec "$@"' - gitlatch doctor --only install`
+	want(t, examine(t, b, withOddGit), doctor.Fail, "real git", "system config")
+	b.Policy(`git = "/usr/bin/git"`)
+	healthy(t, examine(t, b, withOddGit))
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,6 +56,10 @@ func (e *exam) realGit() {
 		return
 	}
 	e.ok("real git", call.Git.Path+", "+strings.TrimSpace(version))
+	if !call.Git.ReadsUsualSystemConfig() {
+		e.fail("real git", "this git was built with a system config other than /etc/gitconfig, which gitlatch would not see",
+			fmt.Sprintf("set git = %q in %s, so that git itself is asked", call.Git.Path, e.Install.Policy))
+	}
 }
 
 func (e *exam) links() {

@@ -4,33 +4,53 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gitlatch/internal/gitfiles"
 )
 
 // Entry is one line of git's config.
-type Entry struct {
-	Scope string
-	Key   string // canonical
-	Value string
-	Bare  bool // written without "=", which means true
-}
+type Entry = gitfiles.Entry
 
 // Config is git's config, weakest first.
 type Config []Entry
 
-// ConfigArgs ask git for its config, in the form that ParseConfig reads.
-var ConfigArgs = []string{"config", "-z", "--list", "--show-scope"}
-
 var scopes = []string{"system", "global", "local", "worktree", "command"}
 
-// ParseConfig reads git's answer to ConfigArgs.
-func ParseConfig(output string) Config {
+// ConfigQuery is a running question about the config.
+type ConfigQuery struct {
+	known Config
+	query *Query
+}
+
+// StartConfig asks for git's config, unless its files tell.
+func (g Git) StartConfig() ConfigQuery {
+	if known := g.ordinary(); known != nil && known.config != nil {
+		return ConfigQuery{known: known.config}
+	}
+	return g.AskConfig()
+}
+
+// AskConfig is StartConfig that always asks git.
+func (g Git) AskConfig() ConfigQuery {
+	return ConfigQuery{query: g.Ask("config", "-z", "--list", "--show-scope")}
+}
+
+// Wait returns the config, or none with an error.
+func (q ConfigQuery) Wait() (Config, error) {
+	if q.query == nil {
+		return slices.Clip(q.known), nil
+	}
+	output, err := q.query.Output()
+	if err != nil {
+		return nil, err
+	}
 	fields := Split(output, "\x00")
 	config := make(Config, 0, len(fields)/2)
 	for i := 0; i+1 < len(fields); i += 2 {
 		key, value, hasValue := strings.Cut(fields[i+1], "\n")
 		config = append(config, Entry{Scope: fields[i], Key: key, Value: value, Bare: !hasValue})
 	}
-	return config
+	return config, nil
 }
 
 // With returns the config as it would be with one more entry at the end of its scope.

@@ -18,7 +18,9 @@ type Git struct {
 	Offline bool     // git may not connect to anything, not even for an object that a partial clone lacks
 	Answers *Answers // shared by all copies; Ask needs it
 
-	via string
+	via        string
+	binary     string // where Path leads; empty for a wrapper
+	configured bool   // the policy names it
 }
 
 // For returns git as a call would start it.
@@ -70,18 +72,28 @@ func (g Git) Output(args ...string) (string, error) { return g.Start(args...).Ou
 
 // Answers remembers questions, so that each is asked once.
 type Answers struct {
-	queries map[string]*Query
-	repos   map[*Query]*Repo
+	queries  map[string]*Query
+	repos    map[string]*Repo
+	ordinary map[string]*ordinary
+}
+
+func remember[T any](answers *map[string]T, key string, answer T) {
+	if *answers == nil {
+		*answers = map[string]T{}
+	}
+	(*answers)[key] = answer
+}
+
+// key stands for a question, with all that its answer depends on.
+func (g Git) key(args ...string) string {
+	return strings.Join(slices.Concat([]string{g.Path, g.Dir}, g.Globals, args, g.Env), "\x00")
 }
 
 // Ask starts a question that changes nothing, unless it was asked before.
 func (g Git) Ask(args ...string) *Query {
-	key := strings.Join(slices.Concat([]string{g.Dir}, g.Globals, args, g.Env), "\x00")
-	if g.Answers.queries == nil {
-		g.Answers.queries, g.Answers.repos = map[string]*Query{}, map[*Query]*Repo{}
-	}
+	key := g.key(args...)
 	if g.Answers.queries[key] == nil {
-		g.Answers.queries[key] = g.Start(args...)
+		remember(&g.Answers.queries, key, g.Start(args...))
 	}
 	return g.Answers.queries[key]
 }

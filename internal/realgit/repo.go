@@ -32,21 +32,36 @@ const fieldBreak = "--next"
 // RepoQuery is a running question about the repository.
 type RepoQuery struct {
 	git   Git
+	key   string
 	revs  []string
 	query *Query
 }
 
-// StartRepo asks about the repository, and about one file in HEAD.
+// StartRepo asks about the repository, and about one file at the top of HEAD, unless its files tell.
 func (g Git) StartRepo(headFile string) RepoQuery {
+	key := g.key(headFile)
+	repo, read := g.Answers.repos[key]
+	if !read {
+		repo = g.ordinary().repo(headFile)
+		remember(&g.Answers.repos, key, repo)
+	}
+	if repo != nil {
+		return RepoQuery{git: g, key: key}
+	}
+	return g.AskRepo(headFile)
+}
+
+// AskRepo is StartRepo that always asks git.
+func (g Git) AskRepo(headFile string) RepoQuery {
 	// With --revs-only, the first name that does not resolve ends the output without an error.
 	revs := []string{"--revs-only", "HEAD", "HEAD:" + headFile}
-	return RepoQuery{g, revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
+	return RepoQuery{g, g.key("asked", headFile), revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
 		"--git-dir", fieldBreak, "--git-common-dir", fieldBreak, "--show-toplevel", fieldBreak}, revs...)...)}
 }
 
 // Wait returns nil, and no error, where git itself rejects the place or the global options.
 func (q RepoQuery) Wait() (*Repo, error) {
-	if repo := q.git.Answers.repos[q.query]; repo != nil {
+	if repo := q.git.Answers.repos[q.key]; repo != nil {
 		return repo, nil
 	}
 	out, err := q.query.Output()
@@ -70,7 +85,7 @@ func (q RepoQuery) Wait() (*Repo, error) {
 	objects := append(strings.Fields(fields[4]), "", "")
 	repo.Head, repo.HeadFile = objects[0], objects[1]
 	if repo.Branch, err = q.branch(repo.GitDir); err == nil {
-		q.git.Answers.repos[q.query] = repo
+		remember(&q.git.Answers.repos, q.key, repo)
 	}
 	return repo, err
 }
@@ -101,6 +116,20 @@ func (r *Repo) StateDir() string { return r.CommonDir + "/gitlatch" }
 // Resolve returns the object that rev names, or "" if it names none.
 func (g Git) Resolve(rev string) (string, error) {
 	out, err := g.Ask("rev-parse", "-q", "--verify", "--end-of-options", rev).Output()
+	if Exited(err, 1, 128) {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
+}
+
+// Branch returns the commit of a local branch, or "" if there is no such branch.
+func (g Git) Branch(name string) (string, error) {
+	if known := g.ordinary(); known != nil {
+		if commit, err := known.Tip(name); err == nil {
+			return commit, nil
+		}
+	}
+	out, err := g.Ask("show-ref", "--hash", "--verify", "refs/heads/"+name).Output()
 	if Exited(err, 1, 128) {
 		return "", nil
 	}

@@ -1,0 +1,123 @@
+package realgit_test
+
+import (
+	"os"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gitlatch/internal/realgit"
+	"gitlatch/internal/testbed"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+// What the files alone tell.
+const (
+	nothing = iota
+	place
+	placeAndConfig
+)
+
+// Each setup ends in the folder where the call starts. In env and globals, $CASE is expanded.
+var layouts = []struct {
+	name, setup, env, globals string
+	told                      int
+}{
+	{name: "plain", told: placeAndConfig},
+	{name: "below the top", setup: "mkdir -p x/y; cd x/y", told: placeAndConfig},
+	{name: "through a link", setup: "mkdir x; ln -s repo/x ../link; cd ../link", told: placeAndConfig},
+	{name: "-C past a link", setup: "mkdir x; ln -s repo/x ../link; cd ..", globals: "--no-pager -C link -C ..", told: placeAndConfig},
+	{name: "packed", setup: "git tag -am v v1; git gc -q", told: placeAndConfig},
+	{name: "loose over packed", setup: "git pack-refs --all; git rm -q a.txt -f; git commit -qm gone; git branch -f side", told: placeAndConfig},
+	{name: "a tag like the branch", setup: "git tag side; git branch -D side; git branch x/side; git pack-refs --all", told: placeAndConfig},
+	{name: "detached", setup: "git checkout -q --detach", told: placeAndConfig},
+	{name: "unborn", setup: "git checkout -q --orphan größe/x", told: placeAndConfig},
+	{name: "worktree", setup: "git worktree add -q ../w side; cd ../w", told: placeAndConfig},
+	{name: "relative git file", setup: `mv .git ../elsewhere; printf 'gitdir: ../elsewhere\r\n' > .git`, told: placeAndConfig},
+	{name: "nested", setup: "git init -q in; cd in", told: placeAndConfig},
+	{name: "shallow", setup: `git clone -q --depth 1 "file://$PWD" ../c; cd ../c`, told: placeAndConfig},
+	{name: "user config", setup: "mkdir -p ~/.config/git; printf '[a]b=1' > ~/.config/git/config; git config -f ~/.gitconfig a.b 2", told: placeAndConfig},
+	{name: "XDG", setup: "mkdir ../git; printf '[a]b=1' > ../git/config", env: "XDG_CONFIG_HOME=$CASE", told: placeAndConfig},
+	{name: "chosen files", setup: "printf '[a]b' > ../g", env: "GIT_CONFIG_GLOBAL=$CASE/g GIT_CONFIG_SYSTEM=$CASE/g", told: placeAndConfig},
+	{name: "no files", setup: "printf '[a]b' > ../g", env: "GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=$CASE/g GIT_CONFIG_NOSYSTEM=1", told: placeAndConfig},
+
+	{name: "system config after all", setup: "printf '[a]b' > ../g", env: "GIT_CONFIG_SYSTEM=$CASE/g GIT_CONFIG_NOSYSTEM=0", told: place},
+	{name: "include", setup: "printf '[a]b' > ../g; git config include.path ../../g", told: place},
+	{name: "includeIf", setup: "printf '[a]b' > ../g; git config --global includeIf.onbranch:main.path ../g", told: place},
+
+	{name: "no repository", setup: "cd .."},
+	{name: "-C to nowhere", globals: "-C nowhere"},
+	{name: "-C to a file", globals: "-C a.txt"},
+	{name: "in the git folder", setup: "cd .git/refs"},
+	{name: "bare, inside a checkout", setup: "git init -q --bare b; cd b"},
+	{name: "made bare", setup: "git config core.bare true"},
+	{name: "empty git folder", setup: "mkdir -p x/.git; cd x"},
+	{name: "git folder without HEAD", setup: "git init -q x; rm x/.git/HEAD; cd x"},
+	{name: "linked git folder", setup: "mv .git ../elsewhere; ln -s ../elsewhere .git"},
+	{name: "broken git file", setup: "mkdir x; echo 'gitdir: gone' > x/.git; cd x"},
+	{name: "another work tree", setup: "git config core.worktree $CASE/home"},
+	{name: "worktree config", setup: "git config extensions.worktreeConfig true; git config --worktree a.b c"},
+	{name: "sha256", setup: "git init -q --object-format=sha256 x; cd x; git commit -q --allow-empty -m x"},
+	{name: "future format", setup: "git config core.repositoryFormatVersion 9"},
+	{name: "borrowed objects", setup: "git clone -qs . ../c; cd ../c"},
+	{name: "replaced", setup: "git replace HEAD side"},
+	{name: "replaced and packed", setup: "git replace HEAD side; git pack-refs --all; rm -rf .git/refs/replace"},
+	{name: "symbolic branch", setup: "git symbolic-ref refs/heads/alias refs/heads/main; git symbolic-ref HEAD refs/heads/alias"},
+	{name: "empty ref", setup: ": > .git/refs/heads/main"},
+	{name: "missing commit", setup: "printf '%040d\\n' 1 > .git/refs/heads/main"},
+	{name: "broken user config", setup: "echo '[' > ~/.gitconfig"},
+	{name: "relative user config", env: "GIT_CONFIG_GLOBAL=g"},
+	{name: "GIT_DIR", env: "GIT_DIR=$CASE/remote.git"},
+	{name: "ceiling", setup: "mkdir x; cd x", env: "GIT_CEILING_DIRECTORIES=$CASE/repo"},
+	{name: "a later git's variable", env: "GIT_NEWS=1"},
+	{name: "override", globals: "-c a.b=c"},
+	{name: "another's", setup: "chown 12345 ."},
+	{name: "another's git folder", setup: "chown 12345 .git"},
+}
+
+func TestFiles_sayWhatGitSays(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("git is always asked")
+	}
+	for _, layout := range layouts {
+		t.Run(layout.name, func(t *testing.T) {
+			if t.Parallel(); strings.HasPrefix(layout.setup, "chown") && os.Geteuid() != 0 {
+				t.Skip("needs root")
+			}
+			b := testbed.New(t)
+			words := func(s string) []string { return strings.Fields(strings.ReplaceAll(s, "$CASE", b.Root)) }
+			lines := strings.Split(strings.TrimSpace(b.Setup(layout.setup+"\npwd").Stdout), "\n")
+			env, told := append(b.Environ(), words(layout.env)...), layout.told
+			if testbed.Git() != "/usr/bin/git" && !strings.Contains(layout.env, "SYSTEM") {
+				told = min(told, place)
+			}
+			git, err := realgit.Find("", env, lines[len(lines)-1])
+			if err != nil {
+				t.Fatal(err)
+			}
+			git = git.With(words(layout.globals)...)
+			files := git
+			files.Path = "/nonexistent" // so that each question fails
+
+			got, err := files.StartRepo("a.txt").Wait()
+			want, _ := git.AskRepo("a.txt").Wait()
+			if (err == nil) != (told >= place) || err == nil && !reflect.DeepEqual(got, want) {
+				t.Fatalf("the files say %+v (%v), and git %+v", got, err, want)
+			}
+			gotConfig, err := files.StartConfig().Wait()
+			wantConfig, _ := git.AskConfig().Wait()
+			if told >= place && (err == nil) != (told == placeAndConfig) || err == nil && !slices.Equal(gotConfig, wantConfig) {
+				t.Errorf("the files say %+v (%v), and git %+v", gotConfig, err, wantConfig)
+			}
+			for _, name := range []string{"main", "side", "sid", "main/x", "x", "../heads/main", "main.lock", "HEAD", ""} {
+				want, _ := git.Output("show-ref", "--hash", "--verify", "refs/heads/"+name)
+				if got, err := files.Branch(name); err == nil && got != strings.TrimSpace(want) || err != nil && name == "side" && told >= place {
+					t.Errorf("branch %q: the files say %q (%v), and git %q", name, got, err, want)
+				}
+			}
+		})
+	}
+}
