@@ -1,3 +1,8 @@
+// The runtime's upkeep for long-running servers would slow each start.
+//
+//go:debug updatemaxprocs=0
+//go:debug decoratemappings=0
+
 // Command gitlatch manages an installation of the shim and reads its log.
 package main
 

@@ -80,7 +80,7 @@ func Compile(rules []config.Rule) (*Set, error) {
 	if len(literals) == 0 {
 		return s, nil
 	}
-	builder := ahocorasick.NewBuilder().SetPrefilter(false)
+	builder := ahocorasick.NewBuilder()
 	for _, literal := range literals {
 		builder.AddPattern(bytes.Clone(s.fold([]byte(literal))))
 	}
@@ -221,7 +221,7 @@ func (s *Set) candidates(line []byte) []int {
 		return s.unaided
 	}
 	folded := s.fold(line)
-	if !s.literals.IsMatch(folded) {
+	if _, found := s.literals.Find(folded, 0); !found { // IsMatch takes quadratic time on a long line
 		return s.unaided
 	}
 	s.candidate = append(s.candidate[:0], s.unaided...)

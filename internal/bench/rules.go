@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"go/build"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// writeRules writes the same rules for gitlatch and for gitleaks, and for gitleaks again with keywords, which speed it up.
+func writeRules(dir string, count int) {
+	shapes := []string{`NAME\.(Tracer|Meter)\(`, `\bNAME\.Print(f|ln)?\(`, `(?i)NAME_key\s*=\s*"\w+"`, `import\s+"legacy/NAME"`, `NAME\.Skip\w*\(`}
+	names := strings.Fields("otel glog billing kafka redis stripe sentry viper mongo gorm")
+	var ours, plain, aided string
+	for i := range count {
+		name := names[(i+i/len(names))%len(names)]
+		pattern := strings.Replace(shapes[i%len(shapes)], "NAME", name, 1)
+		ours += fmt.Sprintf("[[rule]]\nid = 'r%d'\npattern = '%s'\nwhy = 'w'\ninstead = 'i'\n", i, pattern)
+		theirs := fmt.Sprintf("[[rules]]\nid = 'r%d'\nregex = '%s'\n", i, pattern)
+		plain, aided = plain+theirs, aided+theirs+"keywords = ['"+name+"']\n"
+	}
+	write(work+"/"+dir+"/.gitlatch.toml", ours)
+	write(work+"/"+dir+".plain.toml", plain)
+	write(work+"/"+dir+".keywords.toml", aided)
+}
+
+func write(path, content string) {
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// stageGoSource stages about so many lines of the Go distribution's source: real code that no rule was tuned to.
+func stageGoSource(dir string, lines int) {
+	count := 0
+	err := filepath.WalkDir(build.Default.GOROOT+"/src/", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || lines <= 0 || !strings.HasSuffix(path, ".go") {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		count, lines = count+1, lines-strings.Count(string(content), "\n")
+		write(fmt.Sprintf("%s/%s/f%d.go", work, dir, count), string(content))
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	sh(dir, "git add .")
+}
+
+func rules() {
+	fmt.Println("| Staged | Rules | `gitlatch check`, ms | Resident, MB | gitleaks, ms | Times as fast | With keywords, ms | Times as fast | Empty Go program and `git diff`, ms |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+	for i, change := range []struct {
+		label  string
+		rounds int
+		stage  func(dir string)
+	}{
+		{"4,000 lines", 200, func(dir string) { stageGoSource(dir, 4_000) }},
+		{"760,000 lines", 3, func(dir string) { stageGoSource(dir, 760_000) }},
+		{"one line of 10 MB", 3, func(dir string) {
+			write(work+"/"+dir+"/minified.js", strings.Repeat("var o=foo(o);", 800_000))
+			sh(dir, "git add .")
+		}},
+	} {
+		for _, count := range []int{2, 50} {
+			dir := fmt.Sprint("rules-", i, "-", count)
+			sh("", "git init -q "+dir)
+			writeRules(dir, count)
+			sh(dir, "git add .; git commit -qm rules")
+			change.stage(dir)
+			j := job{dir: dir}
+			leaks := func(config string) job {
+				return job{dir: dir, env: []string{"PATH=" + work + "/realgit"}}.with(os.Getenv("GITLEAKS"), "git", "--pre-commit", "--staged", "-c", "../"+dir+config)
+			}
+			ms := race(change.rounds, j.with(cli, "check"), leaks(".plain.toml"), leaks(".keywords.toml"), j.with(work+"/floor", "diff", "--cached", "-U0"))
+			fmt.Printf("| %s | %d | %.1f | %.0f | %.0f | %.1f | %.0f | %.1f | %.1f |\n",
+				change.label, count, ms[0], j.with(cli, "check").peakMB(), ms[1], ms[1]/ms[0], ms[2], ms[2]/ms[0], ms[3])
+		}
+	}
+}
