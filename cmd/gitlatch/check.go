@@ -13,7 +13,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/config"
-	"gitlatch/internal/realgit"
 	"gitlatch/internal/rules"
 	"gitlatch/internal/text"
 	"gitlatch/shim"
@@ -40,16 +39,8 @@ func check(c *cli.Context) error {
 	if !slices.Contains(rules.Formats, format) {
 		return fmt.Errorf("the format is %q, want one of %q", format, rules.Formats)
 	}
-	s, err := load()
+	s, call, err := repoHere()
 	if err != nil {
-		return err
-	}
-	call := s.Open(requestHere("git"))
-	var staged *realgit.Query
-	if !c.Args().Present() && !c.IsSet("history") && call.Err() == nil {
-		staged = rules.Diff(call.Git, "HEAD", "")
-	}
-	if err := needRepo(call); err != nil {
 		return err
 	}
 	// A check that finds nothing because it could read no rules must not pass.
@@ -83,7 +74,6 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	set.Staged = staged
 	firings, err := set.Check(call.Git, change)
 	if err != nil {
 		return err

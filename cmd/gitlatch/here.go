@@ -35,14 +35,10 @@ func repoHere() (*shim.Shim, *shim.Call, error) {
 		return nil, nil, err
 	}
 	call := s.Open(requestHere("git"))
-	return s, call, needRepo(call)
-}
-
-func needRepo(call *shim.Call) error {
 	if call.Repo() == nil && call.Err() == nil {
-		return errors.New("not in a git repository, or in one that git does not trust")
+		return s, call, errors.New("not in a git repository, or in one that git does not trust")
 	}
-	return call.Err()
+	return s, call, call.Err()
 }
 
 // recordHere returns a record of this gitlatch command.

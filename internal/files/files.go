@@ -2,12 +2,14 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -19,40 +21,70 @@ var ErrTooLarge = errors.New("too large")
 // Open opens a regular file, and never waits on a FIFO. It bypasses os.OpenFile, which would
 // start the runtime's poller: a measurable part of a git call.
 func Open(path string, flags int, mode fs.FileMode) (*os.File, *syscall.Stat_t, error) {
-	fd, err := syscall.Open(path, flags|syscall.O_NONBLOCK|syscall.O_CLOEXEC|syscall.O_NOCTTY, uint32(mode))
-	if err == syscall.ELOOP && flags&syscall.O_NOFOLLOW != 0 {
-		err = errors.New("is a symbolic link")
-	}
-	if err != nil {
-		return nil, nil, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
 	var info syscall.Stat_t
-	if err = syscall.Fstat(fd, &info); err == nil && info.Mode&syscall.S_IFMT != syscall.S_IFREG {
-		err = errors.New("not a regular file")
-	}
-	if err == nil {
-		_, err = unix.FcntlInt(uintptr(fd), syscall.F_SETFL, flags&syscall.O_APPEND) // blocking again
-	}
+	fd, err := open(path, flags, mode, &info)
 	if err != nil {
-		_ = syscall.Close(fd)
-		return nil, nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		return nil, nil, err
+	}
+	if _, err = unix.FcntlInt(uintptr(fd), syscall.F_SETFL, flags&syscall.O_APPEND); err != nil { // blocking again
+		return nil, nil, errors.Join(&fs.PathError{Op: "open", Path: path, Err: err}, syscall.Close(fd))
 	}
 	return os.NewFile(uintptr(fd), path), &info, nil
 }
 
+func open(path string, flags int, mode fs.FileMode, info *syscall.Stat_t) (int, error) {
+	fd, err := syscall.Open(path, flags|syscall.O_NONBLOCK|syscall.O_CLOEXEC|syscall.O_NOCTTY, uint32(mode))
+	if err == syscall.ELOOP && flags&syscall.O_NOFOLLOW != 0 {
+		err = errors.New("is a symbolic link")
+	} else if err == nil {
+		if err = syscall.Fstat(fd, info); err == nil && info.Mode&syscall.S_IFMT == syscall.S_IFREG {
+			return fd, nil
+		}
+		_ = syscall.Close(fd)
+	}
+	return -1, &fs.PathError{Op: "open", Path: path, Err: cmp.Or(err, errors.New("not a regular file"))}
+}
+
 // Read returns the content of a regular file of at most limit bytes.
 func Read(path string, limit int64, flags int) ([]byte, error) {
-	file, info, err := Open(path, os.O_RDONLY|flags, 0)
+	return read(nil, path, limit, limit, flags)
+}
+
+// ReadInto is Read that reuses a buffer, and reads nothing of a file that is too large.
+func ReadInto(buffer []byte, path string, limit int64, flags int) ([]byte, error) {
+	return read(buffer, path, limit, 0, flags)
+}
+
+func read(buffer []byte, path string, limit, beginning int64, flags int) ([]byte, error) {
+	var info syscall.Stat_t
+	fd, err := open(path, os.O_RDONLY|flags, 0, &info)
 	if err != nil {
-		return nil, err
+		return buffer[:0], err
 	}
-	defer file.Close()
-	data := make([]byte, min(info.Size, limit))
-	n, err := io.ReadFull(file, data)
-	if err == nil && info.Size > limit {
-		err = fmt.Errorf("%s: %w: the limit is %d kB", path, ErrTooLarge, limit>>10)
+	defer syscall.Close(fd)
+	size := info.Size
+	if size > limit {
+		size, err = beginning, fmt.Errorf("%s: %w: the limit is %d kB", path, ErrTooLarge, limit>>10)
 	}
-	return data[:n], err
+	buffer = slices.Grow(buffer[:0], int(size))[:size]
+	n, failed := io.ReadFull(descriptor(fd), buffer)
+	if failed != nil {
+		err = &fs.PathError{Op: "read", Path: path, Err: failed}
+	}
+	return buffer[:n], err
+}
+
+// descriptor reads without the system calls that an os.File costs.
+type descriptor int
+
+func (fd descriptor) Read(p []byte) (int, error) {
+	n, err := syscall.Read(int(fd), p)
+	if err == syscall.EINTR {
+		return 0, nil
+	} else if n <= 0 {
+		return 0, cmp.Or(err, io.EOF)
+	}
+	return n, nil
 }
 
 // Replace writes a file by rename, so that readers see all of it or the old one.

@@ -3,8 +3,6 @@ package gitfiles
 import (
 	"os"
 	"strings"
-
-	"gitlatch/internal/files"
 )
 
 // Entry is one line of git's config.
@@ -17,7 +15,7 @@ type Entry struct {
 
 // ReadConfig returns the entries of one file, which need not exist. It follows no include.
 func ReadConfig(scope, path string) ([]Entry, error) {
-	data, err := files.Read(path, maxSize, 0)
+	data, err := readFile(path, 0)
 	if missing(err) || path == os.DevNull {
 		return nil, nil
 	} else if err != nil {

@@ -3,79 +3,65 @@ package gitfiles
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/zlib"
 	"crypto/sha1"
 	"encoding/hex"
-	"fmt"
 	"io"
-	"os"
-
-	"gitlatch/internal/files"
+	"strconv"
 )
-
-// TopEntry returns the id that a commit has for a name at its top, or "" if it has none.
-func (r *Repo) TopEntry(commit, name string) (string, error) {
-	if r.mayReplaceObjects() {
-		return "", errUnusual
-	}
-	header, err := r.objects.read("commit", commit)
-	header, ok := bytes.CutPrefix(header, []byte("tree "))
-	if err != nil || !ok || len(header) < idLength {
-		return "", errUnusual
-	}
-	tree, err := r.objects.read("tree", string(header[:idLength]))
-	for err == nil && len(tree) > 0 {
-		modeAndName, rest, _ := bytes.Cut(tree, []byte{0})
-		if len(rest) < sha1.Size {
-			return "", errUnusual
-		}
-		if _, entry, _ := bytes.Cut(modeAndName, []byte{' '}); string(entry) == name {
-			return hex.EncodeToString(rest[:sha1.Size]), nil
-		}
-		tree = rest[sha1.Size:]
-	}
-	return "", err
-}
 
 // store reads objects, all with one decompressor.
 type store struct {
 	dir      string
+	staged   map[string][]byte // the index's trees
+	packs    []pack            // nil until they are needed
 	buffer   bufio.Reader
 	inflater io.ReadCloser
+	inflated int
+}
+
+// Hash returns the id of an object.
+func Hash(kind string, content []byte) string {
+	digest := sha1.New()
+	digest.Write([]byte(kind + " " + strconv.Itoa(len(content)) + "\x00"))
+	digest.Write(content)
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+func rawID(id string) []byte {
+	raw, _ := hex.DecodeString(id)
+	return raw
 }
 
 // read checks the content against the id, so that a fault here cannot give a wrong answer.
 func (s *store) read(kind, id string) ([]byte, error) {
-	raw, err := hex.DecodeString(id)
-	if err != nil {
-		return nil, err
+	if tree, ok := s.staged[id]; ok && kind == "tree" {
+		return tree, nil
+	} else if len(rawID(id)) != sha1.Size {
+		return nil, errUnusual
 	}
 	content, err := s.loose(id)
 	if missing(err) {
-		content, err = s.packed(raw)
+		content, err = s.packed(rawID(id))
 	}
-	digest := sha1.New()
-	fmt.Fprintf(digest, "%s %d\x00", kind, len(content))
-	if digest.Write(content); err != nil || !bytes.Equal(digest.Sum(nil), raw) {
+	if err != nil || Hash(kind, content) != id {
 		return nil, errUnusual
 	}
 	return content, nil
 }
 
 func (s *store) loose(id string) ([]byte, error) {
-	file, _, err := files.Open(s.dir+"/"+id[:2]+"/"+id[2:], os.O_RDONLY, 0)
+	deflated, err := readFile(s.dir+"/"+id[:2]+"/"+id[2:], 0)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	s.buffer.Reset(file)
+	s.buffer.Reset(bytes.NewReader(deflated))
 	object, err := s.inflate()
 	_, content, _ := bytes.Cut(object, []byte{0})
 	return content, err
 }
 
-// inflate reads the zlib stream that comes next in the buffer.
+// inflate reads the zlib stream that comes next in the buffer. One that is cut at a limit fails its hash.
 func (s *store) inflate() (data []byte, err error) {
 	if again, ok := s.inflater.(zlib.Resetter); ok {
 		err = again.Reset(&s.buffer, nil)
@@ -85,8 +71,7 @@ func (s *store) inflate() (data []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = io.ReadAll(io.LimitReader(s.inflater, maxSize)); len(data) == maxSize {
-		err = cmp.Or(err, errUnusual)
-	}
+	data, err = io.ReadAll(io.LimitReader(s.inflater, int64(min(maxSize, maxInflated-s.inflated))))
+	s.inflated += len(data)
 	return data, err
 }

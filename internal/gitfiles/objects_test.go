@@ -27,7 +27,7 @@ const entries = `for c in $(git rev-list HEAD); do echo $c $(git rev-parse -q --
 func TestTopEntry_inEachKindOfStore(t *testing.T) {
 	for name, store := range map[string]string{
 		"loose":         "",
-		"deltas":        "git repack -qadf; git verify-pack -s .git/objects/pack/*.idx | grep 'chain length = 3'",
+		"deltas":        "git repack -qadf --window=1; git verify-pack -s .git/objects/pack/*.idx | grep 'chain length = 3'",
 		"several packs": "git rev-list --objects HEAD~9 | git pack-objects -q --delta-base-offset .git/objects/pack/pack >/dev/null; git repack -qd --write-midx",
 		"long offsets":  "git repack -qad; rm .git/objects/pack/*.idx; git index-pack --index-version=2,12 .git/objects/pack/*.pack >/dev/null",
 	} {
@@ -79,6 +79,26 @@ func FuzzTopEntry(f *testing.F) {
 			if got, err := repo.TopEntry(commit, "wanted"); err == nil && got != want {
 				t.Errorf("%s: got %q, want %q", commit, got, want)
 			}
+		}
+	})
+}
+
+func FuzzChanges_ofAnIndex(f *testing.F) {
+	b := testbed.New(f)
+	repo, err := gitfiles.Open(b.Repo)
+	if err != nil {
+		f.Fatal(err)
+	}
+	whole := b.Setup("cat .git/index").Stdout
+	f.Add([]byte(whole))
+	f.Add([]byte(strings.Replace(whole, "sub/b.txt", "sub//.txt", 1)))
+	f.Fuzz(func(t *testing.T, index []byte) {
+		if err := os.WriteFile(b.Repo+"/.git/index", index, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		changes, err := repo.Changes(repo.Head, "")
+		if string(index) == whole && (err != nil || len(changes) != 1 || changes[0].Path != "a.txt") {
+			t.Errorf("got %+v (%v), want the edit to a.txt", changes, err)
 		}
 	})
 }

@@ -17,33 +17,40 @@ import (
 // The formats are those of gitformat-pack(5). go-git reads them too, but linking it adds a
 // quarter to the start of every call, and it loads each index whole.
 
+// pack is an open pack with its index.
+type pack struct{ index, data *os.File }
+
 // packed returns an object's content from the first pack that has it.
 func (s *store) packed(id []byte) ([]byte, error) {
-	entries, err := os.ReadDir(s.dir + "/pack")
-	for _, entry := range entries {
-		name, isIndex := strings.CutSuffix(s.dir+"/pack/"+entry.Name(), ".idx")
-		if !isIndex {
-			continue
-		}
-		if offset := locate(name+".idx", id); offset > 0 {
-			pack, _, err := files.Open(name+".pack", os.O_RDONLY, 0)
-			if err != nil {
-				return nil, err
-			}
-			defer pack.Close()
-			return s.unpack(pack, offset, 0)
+	if s.packs == nil {
+		s.packs = openPacks(s.dir + "/pack/")
+	}
+	for _, pack := range s.packs {
+		if offset := locate(pack.index, id); offset > 0 {
+			return s.unpack(pack.data, offset, 0)
 		}
 	}
-	return nil, cmp.Or(err, errUnusual)
+	return nil, errUnusual
+}
+
+// openPacks leaves the files to be closed by exec, or by the collector.
+func openPacks(dir string) []pack {
+	const most = 64 // git gc starts at 50
+	packs := []pack{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if name, isIndex := strings.CutSuffix(dir+entry.Name(), ".idx"); isIndex && len(packs) < most {
+			index, _, errIndex := files.Open(name+".idx", os.O_RDONLY, 0)
+			if data, _, err := files.Open(name+".pack", os.O_RDONLY, 0); cmp.Or(errIndex, err) == nil {
+				packs = append(packs, pack{index, data})
+			}
+		}
+	}
+	return packs
 }
 
 // locate returns an object's offset from an index of version 2, or 0.
-func locate(path string, id []byte) int64 {
-	index, _, err := files.Open(path, os.O_RDONLY, 0)
-	if err != nil {
-		return 0
-	}
-	defer index.Close()
+func locate(index io.ReaderAt, id []byte) int64 {
 	var field [sha1.Size]byte
 	at := func(offset int) []byte {
 		_, _ = index.ReadAt(field[:], int64(offset)) // a wrong place shows in the object's hash

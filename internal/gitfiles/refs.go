@@ -6,14 +6,12 @@ import (
 	"crypto/sha1"
 	"strings"
 	"syscall"
-
-	"gitlatch/internal/files"
 )
 
 const idLength = 2 * sha1.Size
 
 func (r *Repo) readHead() error {
-	data, err := files.Read(r.GitDir+"/HEAD", maxSize, syscall.O_NOFOLLOW)
+	data, err := readFile(r.GitDir+"/HEAD", syscall.O_NOFOLLOW)
 	if err != nil {
 		return err
 	}
@@ -40,7 +38,7 @@ func (r *Repo) readBranch(name string) (string, error) {
 		return "", errUnusual
 	}
 	// The loose ref comes first: git packs a ref before it deletes that.
-	if data, err := files.Read(r.CommonDir+"/refs/heads/"+name, maxSize, syscall.O_NOFOLLOW); !missing(err) {
+	if data, err := readFile(r.CommonDir+"/refs/heads/"+name, syscall.O_NOFOLLOW); !missing(err) {
 		id, bad := objectID(data)
 		return id, cmp.Or(err, bad)
 	}
@@ -53,7 +51,7 @@ func (r *Repo) readBranch(name string) (string, error) {
 }
 
 func (r *Repo) packedRefs() ([]byte, error) {
-	data, err := files.Read(r.CommonDir+"/packed-refs", maxSize, 0)
+	data, err := readFile(r.CommonDir+"/packed-refs", 0)
 	if missing(err) {
 		return nil, nil
 	} else if err == nil && len(data) > 0 && data[len(data)-1] != '\n' || bytes.IndexByte(data, '\r') >= 0 {

@@ -1,4 +1,4 @@
-// Package gitfiles reads an ordinary repository's place, config and HEAD straight from its
+// Package gitfiles reads an ordinary repository's place, config and changes straight from its
 // files, which takes a tenth of the time that asking git does. It never guesses: any error
 // means that git has to be asked.
 package gitfiles
@@ -16,8 +16,12 @@ import (
 	"gitlatch/internal/files"
 )
 
-// maxSize bounds each file and object. git is quicker with larger ones.
-const maxSize = 1 << 20
+// Past these limits git is quicker, or needs less memory.
+const (
+	maxSize         = 1 << 20 // of an object, and of a file in the git folder
+	maxWorkTreeFile = 8 << 20
+	maxInflated     = 4 << 20 // for one list of changes
+)
 
 var errUnusual = errors.New("only git can tell")
 
@@ -29,6 +33,7 @@ type Repo struct {
 	Head                        string  // empty on an unborn branch
 
 	objects store
+	buffer  []byte // for Blob
 }
 
 // Open finds the repository as git does when it starts in dir, and no variable or option names one.
@@ -54,7 +59,7 @@ func Open(dir string) (*Repo, error) {
 	if !isOwn(top) || !isOwn(r.GitDir) || cmp.Or(syscall.Access(r.CommonDir+"/objects", search), syscall.Access(r.CommonDir+"/refs", search)) != nil {
 		return nil, errUnusual
 	}
-	if r.Config, err = ReadConfig("local", r.CommonDir+"/config"); err != nil || slices.ContainsFunc(r.Config, changesLayout) {
+	if r.Config, err = ReadConfig("local", r.CommonDir+"/config"); err != nil || slices.ContainsFunc(r.Config, changesLayout) || r.mayReplaceObjects() {
 		return nil, errUnusual
 	}
 	r.objects.dir = r.CommonDir + "/objects"
@@ -81,7 +86,7 @@ func findTop(dir string) (string, error) {
 
 // follow returns the folder that a file names.
 func follow(path, prefix string) (string, error) {
-	data, err := files.Read(path, maxSize, syscall.O_NOFOLLOW)
+	data, err := readFile(path, syscall.O_NOFOLLOW)
 	target, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
 	if err != nil || !ok || target == "" {
 		return "", errUnusual
@@ -106,6 +111,10 @@ func changesLayout(entry Entry) bool {
 func isOwn(path string) bool {
 	var info syscall.Stat_t
 	return syscall.Lstat(path, &info) == nil && int(info.Uid) == os.Geteuid()
+}
+
+func readFile(path string, flags int) ([]byte, error) {
+	return files.ReadInto(nil, path, maxSize, flags)
 }
 
 func isAbsent(path string) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gitlatch/argv"
+	"gitlatch/internal/gitfiles"
 )
 
 // Git is real git, aimed at a repository.
@@ -72,9 +73,10 @@ func (g Git) Output(args ...string) (string, error) { return g.Start(args...).Ou
 
 // Answers remembers questions, so that each is asked once.
 type Answers struct {
-	queries  map[string]*Query
-	repos    map[string]*Repo
-	ordinary map[string]*ordinary
+	queries   map[string]*Query
+	repos     map[string]*Repo
+	ordinary  map[string]*ordinary
+	checkouts map[string]*gitfiles.Repo
 }
 
 func remember[T any](answers *map[string]T, key string, answer T) {

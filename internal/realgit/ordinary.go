@@ -36,6 +36,15 @@ func (g Git) ordinary() *ordinary {
 	return known
 }
 
+// Files returns the repository's files, or nil if git has to be asked. With index, that must be its own too.
+func (g Git) Files(index bool) *gitfiles.Repo {
+	_, otherIndex := g.Env.Lookup("GIT_INDEX_FILE")
+	if known := g.ordinary(); known != nil && (!index || !otherIndex) {
+		return known.Repo
+	}
+	return nil
+}
+
 func (g Git) readOrdinary() *ordinary {
 	call := argv.Parse(append([]string{"git"}, g.Globals...), g.Env)
 	isUnknown := func(variable string) bool {
@@ -49,6 +58,8 @@ func (g Git) readOrdinary() *ordinary {
 	if err != nil {
 		return nil
 	}
+	repo = cmp.Or(g.Answers.checkouts[repo.WorkTree], repo) // shared, as each holds open files
+	remember(&g.Answers.checkouts, repo.WorkTree, repo)
 	system, complete := g.systemConfig()
 	config := Config{}
 	for i, path := range append([]string{system}, g.globalConfigs()...) {

@@ -2,9 +2,6 @@ package realgit
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +10,7 @@ import (
 	"syscall"
 
 	"gitlatch/internal/files"
+	"gitlatch/internal/gitfiles"
 )
 
 // Repo is where a call's repository is, and what its HEAD holds.
@@ -136,6 +134,17 @@ func (g Git) Branch(name string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
+// Parents returns those of a commit that was just made.
+func (g Git) Parents(commit string) ([]string, error) {
+	if known := g.ordinary(); known != nil {
+		if _, parents, err := known.Commit(commit); err == nil {
+			return parents, nil
+		}
+	}
+	out, err := g.Output("rev-parse", commit+"^@")
+	return strings.Fields(out), err
+}
+
 // EmptyTree returns the id of the tree without files, which depends on the repository's hash.
 func (g Git) EmptyTree() (string, error) {
 	out, err := g.Output("hash-object", "-t", "tree", "--stdin")
@@ -152,15 +161,9 @@ func (g Git) Blob(name string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// IsBlob reports whether an object's id is that of a blob with this content.
+// IsBlob reports whether an object's id is the SHA-1 of a blob with this content.
 func IsBlob(id, content string) bool {
-	object := []byte("blob " + strconv.Itoa(len(content)) + "\x00" + content)
-	if len(id) == 2*sha1.Size {
-		sum := sha1.Sum(object)
-		return hex.EncodeToString(sum[:]) == id
-	}
-	sum := sha256.Sum256(object)
-	return hex.EncodeToString(sum[:]) == id
+	return gitfiles.Hash("blob", []byte(content)) == id
 }
 
 // Unquote reads a path as git prints it with core.quotePath on.

@@ -18,14 +18,14 @@ func Staged(git realgit.Git, repo *realgit.Repo) (Change, error) {
 	if repo.Head == "" {
 		return Change{}, err
 	}
-	return Change{Bases: slices.Concat([]string{"HEAD"}, strings.Fields(string(merging)), brought)}, err
+	return Change{Bases: slices.Concat([]string{repo.Head}, strings.Fields(string(merging)), brought)}, err
 }
 
 // Committed returns the change of a commit that git is about to put on the branch.
 func Committed(git realgit.Git, repo *realgit.Repo, commit string) (Change, error) {
-	parents, err := git.Output("rev-parse", commit+"^@")
+	parents, err := git.Parents(commit)
 	brought, problem := broughtIn(git, repo)
-	return Change{Tip: commit, Bases: append(strings.Fields(parents), brought...)}, cmp.Or(err, problem)
+	return Change{Tip: commit, Bases: append(parents, brought...)}, cmp.Or(err, problem)
 }
 
 // broughtIn returns the commits whose lines an unfinished pick, rebase or squash brings along.

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -54,28 +53,14 @@ func (s *Set) Check(git realgit.Git, change Change) ([]Firing, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := own.dropBinary(git); err != nil {
-		return nil, err
-	}
 	return own.firings(), nil
 }
 
 func (s *Set) against(git realgit.Git, base, tip string) (*scan, error) {
-	patch := s.Staged
-	if s.Staged = nil; patch == nil || base != "HEAD" || tip != "" {
-		patch = Diff(git, base, tip)
+	if found := s.scanBlobs(git.Files(tip == ""), base, tip); found != nil {
+		return found, nil
 	}
-	found, err := s.scan(patch)
-	return found, cmp.Or(err, patch.Close())
-}
-
-// Diff starts the patch from a commit to another, or to the index if tip is empty.
-func Diff(git realgit.Git, base, tip string) *realgit.Query {
-	args := slices.Concat([]string{"diff-tree", "-r"}, diffOptions, []string{base, tip, "--"})
-	if tip == "" {
-		args = slices.Concat([]string{"diff-index", "--cached", "--ita-invisible-in-index"}, diffOptions, []string{base, "--"})
-	}
-	return git.With("-c", "core.quotePath=true").Start(args...)
+	return s.scanPatch(git, base, tip)
 }
 
 func (sc *scan) keepShared(other *scan) {

@@ -15,14 +15,10 @@ import (
 	"github.com/coregx/ahocorasick"
 
 	"gitlatch/config"
-	"gitlatch/internal/realgit"
 )
 
 // Set is some rules, ready to match.
 type Set struct {
-	// Staged may hold the Diff from HEAD to the index, started while the rules were loaded.
-	Staged *realgit.Query
-
 	rules    []config.Rule
 	parsed   []*syntax.Regexp // nil for a rule on paths alone
 	compiled []*regexp.Regexp // on first use: most patterns are never needed

@@ -59,12 +59,12 @@ func FuzzScan(f *testing.F) {
 	f.Add("diff --git a a\nindex 0..1 100644\n--- a\n+++ a\n@@ -1 +1,2 @@\n-x\n+x\n+bad\n\\ No newline\n", "bad\n+++ b\n@@ -0 +9 @@\ndiff --git c c")
 	set, _ := Compile([]config.Rule{{Advice: config.Advice{ID: "a"}, Pattern: "bad"}, {Advice: config.Advice{ID: "b"}, Paths: []string{"a"}}})
 	f.Fuzz(func(t *testing.T, patch, content string) {
-		if found, err := set.scan(strings.NewReader(patch)); err == nil {
+		if found, err := set.readPatch(strings.NewReader(patch)); err == nil {
 			found.firings()
 		}
 		// Whatever a text file holds, its lines are never taken for the patch's own.
 		lines := strings.Split(strings.ReplaceAll(content, "\x00", ""), "\n")
-		found, err := set.scan(strings.NewReader(fmt.Sprintf("diff --git f f\nindex 0..1\n@@ -0,0 +1 @@\n+%s\n+bad\n", strings.Join(lines, "\n+"))))
+		found, err := set.readPatch(strings.NewReader(fmt.Sprintf("diff --git f f\nindex 0..1\n@@ -0,0 +1 @@\n+%s\n+bad\n", strings.Join(lines, "\n+"))))
 		if err != nil || len(found.files) != 1 || int(found.hits[len(found.hits)-1].line) != len(lines)+1 {
 			t.Fatalf("%q: %+v, %v", content, found.hits, err)
 		}

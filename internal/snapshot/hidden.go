@@ -1,11 +1,10 @@
 package snapshot
 
 import (
-	"bytes"
-	"encoding/binary"
 	"strings"
 
 	"gitlatch/internal/files"
+	"gitlatch/internal/gitfiles"
 	"gitlatch/internal/realgit"
 )
 
@@ -40,25 +39,5 @@ func (s *survey) listIndex() (string, error) {
 // hidesNothing spares that question where an index of the usual format plainly has no such mark.
 // In any doubt it says no.
 func hidesNothing(index []byte, hashSize int) bool {
-	const header, statData, assumeValid, extended = 12, 40, 0x80, 0x40
-	if len(index) < header || hashSize == 0 || string(index[:7]) != "DIRC\x00\x00\x00" || index[7] != 2 && index[7] != 3 {
-		return false
-	}
-	rest := index[header:]
-	for range binary.BigEndian.Uint32(index[8:]) {
-		flags := statData + hashSize
-		if len(rest) < flags+4 || rest[flags]&assumeValid != 0 {
-			return false
-		}
-		name := flags + 2
-		if rest[flags]&extended != 0 {
-			name += 2
-		}
-		length := bytes.IndexByte(rest[name:], 0)
-		if length < 0 {
-			return false
-		}
-		rest = rest[min(len(rest), (name+length+8)&^7):]
-	}
-	return !bytes.Contains(rest, []byte("link")) // a split index keeps its entries in another file
+	return hashSize > 0 && gitfiles.WalkIndex(index, hashSize, func(entry gitfiles.IndexEntry) bool { return !entry.AssumeUnchanged })
 }
