@@ -67,7 +67,6 @@ func calls() {
 }
 
 func large() {
-	makeRepo("tiny", 2, 5)
 	makeRepo("large", 500, 200)
 	big := job{dir: "large"}
 	fmt.Println("| Call, 100,000 files | Bare git, ms | Shim adds, ms |\n|---|--:|--:|")
@@ -75,23 +74,6 @@ func large() {
 		ms := race(15, big.with(realGit, strings.Fields(line)...), big.with(shim, strings.Fields(line)...))
 		fmt.Printf("| `%s` | %.1f | %.1f |\n", line, ms[0], ms[1]-ms[0])
 	}
-	fmt.Println("\n| With nothing to lose | Files | Shim adds, ms | One `git status`, ms |\n|---|--:|--:|--:|")
-	for _, repo := range []struct {
-		dir, files string
-		rounds     int
-	}{{"tiny", "10", 200}, {"large", "100,000", 9}} {
-		j := job{dir: repo.dir}
-		for _, line := range []string{"reset --hard", "reset --hard side", "restore .", "checkout -f main", "clean -fdx"} {
-			ms := race(repo.rounds, j.with(realGit, strings.Fields(line)...), j.with(shim, strings.Fields(line)...), j.with(realGit, "status"))
-			fmt.Printf("| `%s` | %s | %.1f | %.1f |\n", line, repo.files, ms[1]-ms[0], ms[2])
-		}
-	}
-	junk := job{dir: "tiny", before: "rm -rf junk .git/gitlatch/snapshots; mkdir junk; cp -a ../large/d{1..250} junk"}
-	ms := race(3, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
-	undo := job{dir: "tiny", before: junk.before + "; " + shim + " clean -qfdx"}
-	fmt.Printf("\n`clean -fdx` of 50,000 files: %.0f ms on bare git, %.0f ms with a snapshot (%.2f times). `undo`: %.0f ms.\n",
-		ms[0], ms[1], ms[1]/ms[0], race(1, undo.with(cli, "undo"))[0])
-	sh("tiny", "rm -rf junk .git/gitlatch/snapshots")
 }
 
 func commands() {

@@ -117,7 +117,7 @@ func main() {
 	sections := []struct {
 		name string
 		run  func()
-	}{{"calls", calls}, {"large", large}, {"hook", hook}, {"rules", rules}, {"commands", commands}}
+	}{{"calls", calls}, {"large", large}, {"discard", discard}, {"hook", hook}, {"rules", rules}, {"commands", commands}}
 	for _, section := range sections {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], section.name) {
 			fmt.Printf("\n## %s\n\n", section.name)

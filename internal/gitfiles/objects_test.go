@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 const history = `seq -f 'file-with-a-long-name-%04g' 1500 | xargs touch; git add .
 	for n in $(seq 24); do
 		if ((n % 5)); then echo $n > wanted; else rm wanted; fi
-		touch more-$n-{1..20}; git add -A; git commit -qm "$(seq 200) $n"
+		rm file-*-0$((n + 9))?; touch more-with-a-much-longer-name-$n-{1..10}; git add -A; git commit -qm "$(seq 200) $n"
 	done
 	`
 
@@ -27,7 +27,7 @@ const entries = `for c in $(git rev-list HEAD); do echo $c $(git rev-parse -q --
 func TestTopEntry_inEachKindOfStore(t *testing.T) {
 	for name, store := range map[string]string{
 		"loose":         "",
-		"deltas":        "git repack -qadf --window=1; git verify-pack -s .git/objects/pack/*.idx | grep 'chain length = 3'",
+		"deltas":        "git repack -qadf; git verify-pack -s .git/objects/pack/*.idx | grep 'chain length = 4'",
 		"several packs": "git rev-list --objects HEAD~9 | git pack-objects -q --delta-base-offset .git/objects/pack/pack >/dev/null; git repack -qd --write-midx",
 		"long offsets":  "git repack -qad; rm .git/objects/pack/*.idx; git index-pack --index-version=2,12 .git/objects/pack/*.pack >/dev/null",
 	} {

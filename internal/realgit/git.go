@@ -3,6 +3,7 @@ package realgit
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gitlatch/argv"
@@ -114,6 +115,14 @@ func Split(output, terminator string) []string {
 		return nil
 	}
 	return strings.Split(strings.TrimSuffix(output, terminator), terminator)
+}
+
+// Unquote reads a path as git prints it with core.quotePath on.
+func Unquote(path string) string {
+	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
+		return plain
+	}
+	return path
 }
 
 // AtLeast reports whether the output of git version names at least major.minor.patch.

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"gitlatch/internal/files"
-	"gitlatch/internal/gitfiles"
 )
 
 // Repo is where a call's repository is, and what its HEAD holds.
@@ -110,66 +107,3 @@ func (r *Repo) Home() string { return strings.TrimSuffix(r.CommonDir, "/.git") }
 
 // StateDir is where gitlatch keeps what all worktrees of the repository share.
 func (r *Repo) StateDir() string { return r.CommonDir + "/gitlatch" }
-
-// Resolve returns the object that rev names, or "" if it names none.
-func (g Git) Resolve(rev string) (string, error) {
-	out, err := g.Ask("rev-parse", "-q", "--verify", "--end-of-options", rev).Output()
-	if Exited(err, 1, 128) {
-		return "", nil
-	}
-	return strings.TrimSpace(out), err
-}
-
-// Branch returns the commit of a local branch, or "" if there is no such branch.
-func (g Git) Branch(name string) (string, error) {
-	if known := g.ordinary(); known != nil {
-		if commit, err := known.Tip(name); err == nil {
-			return commit, nil
-		}
-	}
-	out, err := g.Ask("show-ref", "--hash", "--verify", "refs/heads/"+name).Output()
-	if Exited(err, 1, 128) {
-		return "", nil
-	}
-	return strings.TrimSpace(out), err
-}
-
-// Parents returns those of a commit that was just made.
-func (g Git) Parents(commit string) ([]string, error) {
-	if known := g.ordinary(); known != nil {
-		if _, parents, err := known.Commit(commit); err == nil {
-			return parents, nil
-		}
-	}
-	out, err := g.Output("rev-parse", commit+"^@")
-	return strings.Fields(out), err
-}
-
-// EmptyTree returns the id of the tree without files, which depends on the repository's hash.
-func (g Git) EmptyTree() (string, error) {
-	out, err := g.Output("hash-object", "-t", "tree", "--stdin")
-	return strings.TrimSpace(out), err
-}
-
-// Blob returns at most limit bytes of a blob.
-func (g Git) Blob(name string, limit int64) ([]byte, error) {
-	query := g.Start("cat-file", "blob", name)
-	data, err := io.ReadAll(io.LimitReader(query, limit))
-	if ended := query.Close(); int64(len(data)) < limit {
-		err = cmp.Or(err, ended)
-	}
-	return data, err
-}
-
-// IsBlob reports whether an object's id is the SHA-1 of a blob with this content.
-func IsBlob(id, content string) bool {
-	return gitfiles.Hash("blob", []byte(content)) == id
-}
-
-// Unquote reads a path as git prints it with core.quotePath on.
-func Unquote(path string) string {
-	if plain, err := strconv.Unquote(path); err == nil && path[0] == '"' {
-		return plain
-	}
-	return path
-}
