@@ -2,10 +2,12 @@ package shim
 
 import (
 	"cmp"
-	"io/fs"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"gitlatch/config"
 	"gitlatch/internal/files"
@@ -140,14 +142,19 @@ func (c *Call) doomed(git realgit.Git, repo *realgit.Repo, dryRun *realgit.Query
 	return names
 }
 
-func hasFiles(root string) (found bool) {
-	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
-		if found = err != nil || !entry.IsDir(); found {
-			return fs.SkipAll
+// hasFiles reads no more of a crowded folder than it must. In doubt it says yes.
+func hasFiles(root string) bool {
+	folder, err := os.OpenFile(root, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return true
+	}
+	defer folder.Close()
+	for {
+		names, err := folder.Readdirnames(1)
+		if err != nil || hasFiles(root+"/"+names[0]) {
+			return err != io.EOF
 		}
-		return nil
-	})
-	return found
+	}
 }
 
 func (c *Call) removedWorktree() *snapshot.Plan {

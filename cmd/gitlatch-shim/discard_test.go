@@ -37,6 +37,7 @@ func TestUndo_bringsBack(t *testing.T) {
 		{data, "git clean -fX -- data/c/x.pyc"},
 		{data, "cd sub; git clean -qfdx .."},
 		{"mkdir -p new/deep; echo 1 > new/deep/f", "cd new; git clean -fd"},
+		{"mkdir -p many/deep; cd many; seq 5000 | xargs touch; echo 1 | tee deep/f > 1; cp -r . ../sub", "git clean -qfd"},
 		{"git init -q nested; echo 1 > nested/f; git -C nested add f", "git clean -ffd"},
 		{"echo 3 >> a.txt", "git restore --staged a.txt"},
 		{"echo 3 >> sub/b.txt", "cd sub; git checkout ."},

@@ -31,8 +31,8 @@ func discard() {
 		{"in one folder", "mkdir junk; cd junk; " + fill + "; cd .."},
 		{"among tracked files", "cd d1; " + fill + " - junk; cd .."},
 	} {
-		junk := job{dir: "tiny", before: "git clean -qfdx; rm -rf .git/gitlatch/snapshots; " + shape[1] + "; sync"}
-		ms := race(5, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
+		junk := job{dir: "tiny", before: "git clean -qfdx; rm -rf .git/gitlatch/snapshots; " + shape[1]}
+		ms := race(3, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
 		undo := job{dir: "tiny", before: junk.before + "; " + shim + " clean -qfdx"}
 		fmt.Printf("| %s | %.0f | %.0f | %.2f | %.0f |\n", shape[0], ms[0], ms[1], ms[1]/ms[0], race(1, undo.with(cli, "undo"))[0])
 	}

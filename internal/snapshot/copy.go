@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 
@@ -27,21 +28,36 @@ func makePrivate(dir string) error {
 
 // saver mirrors parts of a work tree into a snapshot, several folders at a time.
 type saver struct {
-	from, to string
-	slots    chan struct{}
-	running  sync.WaitGroup
+	from, snapshot string
+	slots          chan struct{}
+	running        sync.WaitGroup
 
 	mutex   sync.Mutex
+	made    map[string]bool // in the snapshot
 	folders map[string]fs.FileMode
 	size    int64
 	err     error
 }
 
+// A folder takes one new entry at a time, so a crowded one is spread over several mirrors.
+const (
+	maxMirrors = 8
+	crowded    = 2048
+)
+
+func mirror(snapshot string, n int) string {
+	if n == 0 {
+		return snapshot + filesFolder
+	}
+	return snapshot + filesFolder + "." + strconv.Itoa(n)
+}
+
 // saveFiles copies the files that may live on, and makes hard links to those that are about to
 // be deleted: that costs no space, and little time for a folder such as node_modules.
-func (p *Plan) saveFiles(to string) (int64, error) {
-	s := saver{from: p.WorkTree, to: to, slots: make(chan struct{}, min(runtime.NumCPU(), 8)-1), folders: map[string]fs.FileMode{}}
-	s.err = makePrivate(to)
+func (p *Plan) saveFiles(snapshot string) (int64, error) {
+	s := saver{from: p.WorkTree, snapshot: snapshot, slots: make(chan struct{}, min(runtime.NumCPU(), maxMirrors)),
+		made: map[string]bool{}, folders: map[string]fs.FileMode{}}
+	s.err = s.makeFolder(mirror(snapshot, 0), ".")
 	batches := map[bool]map[string][]string{true: {}, false: {}}
 	add := func(name string, link bool) {
 		batches[link][path.Dir(name)] = append(batches[link][path.Dir(name)], path.Base(name))
@@ -56,7 +72,7 @@ func (p *Plan) saveFiles(to string) (int64, error) {
 	}
 	for link, batch := range batches {
 		for dir, names := range batch {
-			s.start(dir, names, link)
+			s.start(func() (int64, error) { return s.spread(dir, names, link) })
 		}
 	}
 	s.running.Wait()
@@ -64,10 +80,9 @@ func (p *Plan) saveFiles(to string) (int64, error) {
 	return s.size, s.err
 }
 
-// start saves the named entries of dir, or with nil all of them.
-func (s *saver) start(dir string, names []string, link bool) {
+func (s *saver) start(work func() (size int64, err error)) {
 	save := func() {
-		size, err := s.saveEntries(dir, names, link)
+		size, err := work()
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.size, s.err = s.size+size, cmp.Or(s.err, err)
@@ -80,38 +95,60 @@ func (s *saver) start(dir string, names []string, link bool) {
 	}
 }
 
-func (s *saver) makeFolder(dir string) error {
-	if _, made := s.folders[dir]; made || dir == "." {
+// makeFolder needs the mutex, once work has started.
+func (s *saver) makeFolder(mirror, dir string) error {
+	folder := path.Join(mirror, dir)
+	if s.made[folder] {
 		return nil
 	}
-	info, err := os.Lstat(s.from + "/" + dir)
-	if err != nil {
-		return err
+	if dir != "." {
+		info, err := os.Lstat(s.from + "/" + dir)
+		if err = cmp.Or(err, s.makeFolder(mirror, path.Dir(dir))); err != nil {
+			return err
+		}
+		s.folders[dir] = info.Mode() & permissions
 	}
-	s.folders[dir] = info.Mode() & permissions
-	return cmp.Or(s.makeFolder(path.Dir(dir)), makePrivate(s.to+"/"+dir))
+	s.made[folder] = true
+	return makePrivate(folder)
 }
 
-func (s *saver) saveEntries(dir string, names []string, link bool) (size int64, err error) {
-	s.mutex.Lock()
-	err = s.makeFolder(dir)
-	s.mutex.Unlock()
-	from, errFrom := os.Open(s.from + "/" + dir)
-	to, errTo := os.Open(s.to + "/" + dir)
-	defer from.Close()
-	defer to.Close()
-	if errors.Is(errFrom, fs.ErrPermission) && names == nil {
-		return 0, err // git cannot empty it either
+// saveFolder saves all that is in dir.
+func (s *saver) saveFolder(dir string, link bool) (int64, error) {
+	folder, err := os.Open(s.from + "/" + dir)
+	var names []string
+	if err == nil {
+		defer folder.Close()
+		names, err = folder.Readdirnames(0)
 	}
-	if err = cmp.Or(err, errFrom, errTo); err == nil && names == nil {
-		names, err = from.Readdirnames(0)
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrPermission) { // then git cannot empty it either
 		return 0, ignoreVanished(err)
 	}
-	const batch = 2048
-	for ; len(names) > batch; names = names[batch:] {
-		s.start(dir, names[:batch], link)
+	return s.spread(dir, names, link)
+}
+
+// spread saves the named entries of dir.
+func (s *saver) spread(dir string, names []string, link bool) (int64, error) {
+	share := max(crowded, len(names)/cap(s.slots)+1)
+	for n := 1; len(names) > share; n, names = n+1, names[share:] {
+		some := names[:share]
+		s.start(func() (int64, error) { return s.saveEntries(mirror(s.snapshot, n), dir, some, link) })
+	}
+	return s.saveEntries(mirror(s.snapshot, 0), dir, names, link)
+}
+
+func (s *saver) saveEntries(mirror, dir string, names []string, link bool) (size int64, err error) {
+	s.mutex.Lock()
+	err = s.makeFolder(mirror, dir)
+	s.mutex.Unlock()
+	if len(names) == 0 {
+		return 0, ignoreVanished(err)
+	}
+	from, errFrom := os.Open(s.from + "/" + dir)
+	to, errTo := os.Open(mirror + "/" + dir)
+	defer from.Close()
+	defer to.Close()
+	if err = cmp.Or(err, errFrom, errTo); err != nil {
+		return 0, ignoreVanished(err)
 	}
 	fromFD, toFD := int(from.Fd()), int(to.Fd())
 	for _, name := range names {
@@ -120,7 +157,7 @@ func (s *saver) saveEntries(dir string, names []string, link bool) (size int64, 
 		switch kind := info.Mode & syscall.S_IFMT; {
 		case err != nil:
 		case kind == syscall.S_IFDIR:
-			s.start(path.Join(dir, name), nil, link)
+			s.start(func() (int64, error) { return s.saveFolder(path.Join(dir, name), link) })
 		case kind != syscall.S_IFREG && kind != syscall.S_IFLNK: // a socket or a pipe holds nothing
 		case link && unix.Linkat(fromFD, name, toFD, name, 0) == nil:
 			size += info.Size

@@ -12,7 +12,8 @@ import (
 	"gitlatch/internal/files"
 )
 
-var manifestFormat = files.Format{Name: "gitlatch-snapshot-manifest", Version: 1}
+// Version 1 differs only in that it has one mirror.
+var manifestFormat = files.Format{Name: "gitlatch-snapshot-manifest", Version: 2}
 
 func (p *Plan) write(path, workTree string) error {
 	rows := [][]string{{"head", workTree, p.Before.Branch, p.Before.Commit, p.After.Branch, p.After.Commit}}

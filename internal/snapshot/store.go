@@ -65,7 +65,7 @@ func (s Store) save(id, command string, plan *Plan) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	size, err := plan.saveFiles(dir + filesFolder)
+	size, err := plan.saveFiles(dir)
 	if err != nil {
 		return err
 	}

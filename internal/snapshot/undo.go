@@ -24,7 +24,7 @@ type undo struct {
 	snapshot Snapshot
 	git      realgit.Git
 	repo     *realgit.Repo
-	copies   []string // the saved files that differ from what is there now
+	copies   map[string]string // where each file is saved that differs from what is there now
 	notes    []string
 }
 
@@ -122,7 +122,7 @@ func (u *undo) enterWorkTree() (err error) {
 	if common := u.repo.CommonDir; u.WorkTree != u.repo.WorkTree {
 		u.git = u.git.In(u.WorkTree)
 		if u.repo, err = u.git.StartRepo("").Wait(); err != nil || u.repo == nil || u.repo.CommonDir != common || u.repo.WorkTree != u.WorkTree {
-			return cmp.Or(err, fmt.Errorf("%s is no longer a work tree of this repository; the files are in %s", u.WorkTree, u.snapshot.dir+filesFolder))
+			return cmp.Or(err, fmt.Errorf("%s is no longer a work tree of this repository; the files are in %s", u.WorkTree, u.snapshot.dir))
 		}
 	}
 	u.git = u.git.With("-C", u.WorkTree)
@@ -145,7 +145,6 @@ func (u *undo) mayMoveHead() bool {
 }
 
 func (u *undo) findCopies() error {
-	root := u.snapshot.dir + filesFolder
 	spare := map[string]bool{}
 	for _, entry := range u.Paths {
 		spare[entry.Name] = entry.Work == Saved
@@ -153,19 +152,29 @@ func (u *undo) findCopies() error {
 	for _, name := range u.Doomed {
 		spare[name] = true
 	}
-	return filepath.WalkDir(root, func(saved string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	u.copies = map[string]string{}
+	for n := range maxMirrors {
+		root := mirror(u.snapshot.dir, n)
+		if n > 0 && !files.Exists(root) {
+			continue
+		}
+		if err := filepath.WalkDir(root, func(saved string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			name := saved[len(root)+1:]
+			for part := name; part != "."; part = path.Dir(part) {
+				if spare[part] && !identical(saved, u.WorkTree+"/"+name) {
+					u.copies[name] = saved
+					break
+				}
+			}
+			return nil
+		}); err != nil {
 			return err
 		}
-		name := saved[len(root)+1:]
-		for part := name; part != "."; part = path.Dir(part) {
-			if spare[part] && !identical(saved, u.WorkTree+"/"+name) {
-				u.copies = append(u.copies, name)
-				break
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func identical(a, b string) bool {
@@ -183,7 +192,7 @@ func identical(a, b string) bool {
 }
 
 func (u *undo) saveOverwritten(s Store, id string) error {
-	changed := slices.Clone(u.copies)
+	changed := slices.Collect(maps.Keys(u.copies))
 	for _, entry := range u.Paths {
 		if entry.SetIndex || entry.Work != Saved {
 			changed = append(changed, entry.Name)
@@ -263,18 +272,19 @@ func (u *undo) restoreFiles() error {
 		}
 	}
 	var made []string
+	copies := slices.Sorted(maps.Keys(u.copies))
 	for _, dir := range slices.Sorted(maps.Keys(u.folders)) {
 		if info, err := os.Lstat(u.WorkTree + "/" + dir); err == nil && info.IsDir() {
 			continue
-		} else if err == nil && !slices.ContainsFunc(u.copies, func(name string) bool { return strings.HasPrefix(name, dir+"/") }) {
+		} else if err == nil && !slices.ContainsFunc(copies, func(name string) bool { return strings.HasPrefix(name, dir+"/") }) {
 			continue // only a file to restore is reason to clear the way
 		}
 		if realFolders(u.WorkTree, path.Dir(dir)) && cmp.Or(ignoreVanished(os.Remove(u.WorkTree+"/"+dir)), makePrivate(u.WorkTree+"/"+dir)) == nil {
 			made = append(made, dir)
 		}
 	}
-	for _, name := range u.copies {
-		if err := cmp.Or(os.RemoveAll(u.WorkTree+"/"+name), copyFile(u.snapshot.dir+filesFolder+"/"+name, u.WorkTree+"/"+name)); err != nil {
+	for _, name := range copies {
+		if err := cmp.Or(os.RemoveAll(u.WorkTree+"/"+name), copyFile(u.copies[name], u.WorkTree+"/"+name)); err != nil {
 			return err
 		}
 	}
