@@ -69,10 +69,7 @@ func (c *Call) configWithout(taken []argv.Switch) realgit.Config {
 	} else if !realgit.Exited(err, 128, 129) { // if git dies here it dies in the call too, and says why
 		c.fail(err)
 	}
-	for _, s := range overrides {
-		config = append(config, realgit.Entry{Scope: "command", Key: s.Key, Value: s.Value, Bare: s.Bare})
-	}
-	return config
+	return config.Overridden(overrides)
 }
 
 // Config returns git's config as the call has it.

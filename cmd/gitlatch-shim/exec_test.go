@@ -82,7 +82,7 @@ func TestCommit_startsNothingInAnOrdinaryRepository(t *testing.T) {
 	// The field counts the page faults of the children that git, and the shim before it, has waited for.
 	b.Write("repo/.git/hooks/pre-commit", "#!/bin/sh\ncut -d ' ' -f 11 /proc/$PPID/stat\n")
 	equal(t, "faults", b.OK("git commit -qm wip").Stderr, "0\n")
-	if b.OK("git -c a.b=c commit --allow-empty -qm wip").Stderr == "0\n" {
+	if b.OK("git --git-dir=.git commit --allow-empty -qm wip").Stderr == "0\n" {
 		t.Error("the count does not show questions")
 	}
 }

@@ -49,6 +49,7 @@ func calls() {
 	overhead(1000, "`status`", tiny, "status")
 	overhead(1000, "`status` with 70 overrides", job{dir: "tiny", env: env}, overrides+"status")
 	overhead(1000, "`commit`, latched", tiny, commit)
+	overhead(300, "`commit` where git has to be asked", tiny, "--git-dir=.git "+commit)
 	overhead(300, "`commit` in Gemini CLI's environment (bare git skips the hook)", job{dir: "tiny", env: gemini}, commit)
 	sh("tiny", "git push -qf")
 	for _, line := range []string{"add .", "config a.b c", "checkout -q main", "checkout -q -- .", "reset -q --hard", "clean -qfd", "merge -q main", "push -q", "push -qf", "st", "sh"} {
@@ -62,7 +63,7 @@ func calls() {
 	sh("", "cp -a tiny ruled")
 	writeRules("ruled", 2)
 	sh("ruled", "git add .; git commit -qm rules")
-	overhead(200, "`commit` with two commit rules", job{dir: "ruled"}, commit)
+	overhead(200, "`commit` with two commit rules", job{dir: "ruled", before: "echo $RANDOM > d1/xaaa"}, "commit -qam edit")
 	fmt.Printf("\nResident during a commit: %.1f MB\n", tiny.with(shim, strings.Fields(commit)...).peakMB())
 }
 

@@ -17,9 +17,10 @@ func hook() {
 	for _, j := range []struct {
 		line   string
 		status int
-	}{{"ls -la && npm test", 0}, {"git status", 0}, {"git add -A && git commit -m wip", 0}, {"git commit -m wip", 0}, {"git commit --no-verify -m wip", 2}} {
+	}{{"ls -la && npm test", 0}, {"git status", 0}, {"git add -A && git commit -m wip", 0}, {"git commit -m wip", 0},
+		{"git commit --no-verify -m wip", 2}, {"git -c core.hooksPath=/dev/null commit -m wip", 2}, {"git --git-dir=.git commit -m wip", 0}} {
 		c := call(j.line, j.status)
-		ms := race(60, c.with(cli, "hook", "claude"), c.with(os.Getenv("BLOCK_NO_VERIFY")))
+		ms := race(100, c.with(cli, "hook", "claude"), c.with(os.Getenv("BLOCK_NO_VERIFY")))
 		fmt.Printf("| `%s` | %.2f | %.1f | %.1f |\n", j.line, ms[0], ms[1], ms[1]/ms[0])
 	}
 	fmt.Println("\n| A line made of | 10 kB, ms | 100 kB, ms | 1 MB, ms |\n|---|--:|--:|--:|")

@@ -51,17 +51,28 @@ func stageGoSource(dir string, lines int) {
 	sh(dir, "git add .")
 }
 
+// stageEdits stages about 4,000 lines that are scattered over files of ten times as many.
+func stageEdits(dir string) {
+	stageGoSource(dir, 40_000)
+	sh(dir, "sed -i '0~100,+9d' *.go; git commit -qam shortened")
+	stageGoSource(dir, 40_000)
+}
+
 func rules() {
-	fmt.Println("| Staged | Rules | `gitlatch check`, ms | Resident, MB | gitleaks, ms | Times as fast | With keywords, ms | Times as fast | Empty Go program and `git diff`, ms |")
+	fmt.Println("| Staged | Rules | `gitlatch check`, ms | Resident, MB | gitleaks, ms | Times as fast | With keywords, ms | Times as fast | `git diff`, ms |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+	const violation = `echo 'otel.Tracer("x")' >> f3.go; git add .`
 	for i, change := range []struct {
-		label  string
-		rounds int
-		stage  func(dir string)
+		label          string
+		rounds, status int
+		stage          func(dir string)
 	}{
-		{"4,000 lines", 200, func(dir string) { stageGoSource(dir, 4_000) }},
-		{"760,000 lines", 3, func(dir string) { stageGoSource(dir, 760_000) }},
-		{"one line of 10 MB", 3, func(dir string) {
+		{"4,000 lines in new files", 100, 0, func(dir string) { stageGoSource(dir, 4_000) }},
+		{"the same with a finding", 100, 1, func(dir string) { stageGoSource(dir, 4_000); sh(dir, violation) }},
+		{"4,000 lines in old files", 40, 0, stageEdits},
+		{"the same with a finding", 40, 1, func(dir string) { stageEdits(dir); sh(dir, violation) }},
+		{"760,000 lines", 3, 0, func(dir string) { stageGoSource(dir, 760_000) }},
+		{"one line of 10 MB", 3, 0, func(dir string) {
 			write(work+"/"+dir+"/minified.js", strings.Repeat("var o=foo(o);", 800_000))
 			sh(dir, "git add .")
 		}},
@@ -72,11 +83,11 @@ func rules() {
 			writeRules(dir, count)
 			sh(dir, "git add .; git commit -qm rules")
 			change.stage(dir)
-			j := job{dir: dir}
+			j := job{dir: dir, status: change.status}
 			leaks := func(config string) job {
-				return job{dir: dir, env: []string{"PATH=" + work + "/realgit"}}.with(os.Getenv("GITLEAKS"), "git", "--pre-commit", "--staged", "-c", "../"+dir+config)
+				return job{dir: dir, status: j.status, env: []string{"PATH=" + work + "/realgit"}}.with(os.Getenv("GITLEAKS"), "git", "--pre-commit", "--staged", "-c", "../"+dir+config)
 			}
-			ms := race(change.rounds, j.with(cli, "check"), leaks(".plain.toml"), leaks(".keywords.toml"), j.with(work+"/floor", "diff", "--cached", "-U0"))
+			ms := race(change.rounds, j.with(cli, "check"), leaks(".plain.toml"), leaks(".keywords.toml"), job{dir: dir}.with(realGit, "diff", "--cached", "-U0"))
 			fmt.Printf("| %s | %d | %.1f | %.0f | %.0f | %.1f | %.0f | %.1f | %.1f |\n",
 				change.label, count, ms[0], j.with(cli, "check").peakMB(), ms[1], ms[1]/ms[0], ms[2], ms[2]/ms[0], ms[3])
 		}

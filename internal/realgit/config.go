@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gitlatch/argv"
 	"gitlatch/internal/gitfiles"
 )
 
@@ -38,7 +39,7 @@ func (g Git) AskConfig() ConfigQuery {
 // Wait returns the config, or none with an error.
 func (q ConfigQuery) Wait() (Config, error) {
 	if q.query == nil {
-		return slices.Clip(q.known), nil
+		return q.known, nil
 	}
 	output, err := q.query.Output()
 	if err != nil {
@@ -51,6 +52,15 @@ func (q ConfigQuery) Wait() (Config, error) {
 		config = append(config, Entry{Scope: fields[i], Key: key, Value: value, Bare: !hasValue})
 	}
 	return config, nil
+}
+
+// Overridden returns the config with a call's own at its end.
+func (c Config) Overridden(overrides []argv.Switch) Config {
+	c = slices.Clip(c)
+	for _, s := range overrides {
+		c = append(c, Entry{Scope: "command", Key: s.Key, Value: s.Value, Bare: s.Bare})
+	}
+	return c
 }
 
 // With returns the config as it would be with one more entry at the end of its scope.

@@ -15,7 +15,8 @@ import (
 
 // The beginnings of git's variables that ordinary takes into account, or that change neither
 // the repository nor its config. With any other, git is asked.
-var knownVariables = []string{"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_AUTHOR_", "GIT_COMMITTER_",
+var knownVariables = []string{"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=",
+	"GIT_CONFIG_PARAMETERS=", "GIT_CONFIG_COUNT=", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_AUTHOR_", "GIT_COMMITTER_",
 	"GIT_EDITOR=", "GIT_SEQUENCE_EDITOR=", "GIT_PAGER=", "GIT_ASKPASS=", "GIT_TERMINAL_PROMPT=", "GIT_OPTIONAL_LOCKS=",
 	"GIT_MERGE_AUTOEDIT=", "GIT_EXEC_PATH=", "GIT_PREFIX=", "GIT_INDEX_FILE=", "GIT_SSH", "GIT_SSL_", "GIT_LFS_", "GIT_TRACE"}
 
@@ -47,11 +48,8 @@ func (g Git) Files(index bool) *gitfiles.Repo {
 
 func (g Git) readOrdinary() *ordinary {
 	call := argv.Parse(append([]string{"git"}, g.Globals...), g.Env)
-	isUnknown := func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") && !slices.ContainsFunc(knownVariables, func(start string) bool { return strings.HasPrefix(variable, start) })
-	}
-	// A wrapper may add anything. On macOS git respells paths, and Apple's reads more config.
-	if g.binary == "" || runtime.GOOS != "linux" || !filepath.IsAbs(g.Dir) || slices.ContainsFunc(g.Env, isUnknown) || !call.OnlyGlobals("-C", "--no-pager", "--no-optional-locks") {
+	overrides, sound := call.SoundOverrides()
+	if !sound || !g.isPlain(call) {
 		return nil
 	}
 	repo, err := gitfiles.Open(call.Dir(g.Dir))
@@ -60,6 +58,7 @@ func (g Git) readOrdinary() *ordinary {
 	}
 	repo = cmp.Or(g.Answers.checkouts[repo.WorkTree], repo) // shared, as each holds open files
 	remember(&g.Answers.checkouts, repo.WorkTree, repo)
+
 	system, complete := g.systemConfig()
 	config := Config{}
 	for i, path := range append([]string{system}, g.globalConfigs()...) {
@@ -68,11 +67,21 @@ func (g Git) readOrdinary() *ordinary {
 			return nil
 		}
 	}
-	config = append(config, repo.Config...)
+	config = append(config, repo.Config...).Overridden(overrides)
 	if !complete || slices.ContainsFunc(config, func(entry Entry) bool { return strings.HasPrefix(entry.Key, "include") }) {
 		config = nil
 	}
 	return &ordinary{repo, config}
+}
+
+func (g Git) isPlain(call *argv.Invocation) bool {
+	for _, variable := range g.Env {
+		if strings.HasPrefix(variable, "GIT_") && !slices.ContainsFunc(knownVariables, func(start string) bool { return strings.HasPrefix(variable, start) }) {
+			return false
+		}
+	}
+	// A wrapper may add anything. On macOS git respells paths, and Apple's reads more config.
+	return g.binary != "" && runtime.GOOS == "linux" && filepath.IsAbs(g.Dir) && call.OnlyGlobals("-c", "-C", "--no-pager", "--no-optional-locks")
 }
 
 // systemConfig returns the file whose name is built into git, if that can be told. A git
