@@ -25,14 +25,14 @@ func discard() {
 		sh(repo.dir, "git checkout -qB main start")
 	}
 	fmt.Println("\n| `clean -fdx` of 50,000 files | Bare git, ms | With a snapshot, ms | Ratio | `undo`, ms |\n|---|--:|--:|--:|--:|")
-	const fill = "seq 50000 | split -l 1 -a 4"
+	sh("", "mkdir flat; cd flat; seq 50000 | split -l 1 -a 4")
 	for _, shape := range [][2]string{
 		{"in 250 folders", "mkdir junk; cp -a ../large/d{1..250} junk"},
-		{"in one folder", "mkdir junk; cd junk; " + fill + "; cd .."},
-		{"among tracked files", "cd d1; " + fill + " - junk; cd .."},
+		{"in one folder", "cp -a ../flat junk"},
+		{"among tracked files", "cp -a ../flat/. d1"},
 	} {
 		junk := job{dir: "tiny", before: "git clean -qfdx; rm -rf .git/gitlatch/snapshots; " + shape[1]}
-		ms := race(3, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
+		ms := race(5, junk.with(realGit, "clean", "-qfdx"), junk.with(shim, "clean", "-qfdx"))
 		undo := job{dir: "tiny", before: junk.before + "; " + shim + " clean -qfdx"}
 		fmt.Printf("| %s | %.0f | %.0f | %.2f | %.0f |\n", shape[0], ms[0], ms[1], ms[1]/ms[0], race(1, undo.with(cli, "undo"))[0])
 	}
