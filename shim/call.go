@@ -102,15 +102,9 @@ func (c *Call) commitNamed(rev string) string {
 }
 
 func (c *Call) peel(rev, kind string) string {
-	var err error
-	if strings.Contains(rev, ":") { // ":/text" and "rev:path" would take a suffix for their own
-		rev, err = c.Git.Resolve(rev)
-	}
-	if rev != "" && err == nil {
-		rev, err = c.Git.Resolve(rev + "^{" + kind + "}")
-	}
+	object, err := c.Git.Peel(rev, kind)
 	c.fail(err)
-	return rev
+	return object
 }
 
 func (c *Call) isAncestor(older, newer string) bool {

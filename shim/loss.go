@@ -20,13 +20,11 @@ func (c *Call) prefetchDiscard() {
 	switch inv := c.Inv; {
 	case inv.Is("clean") && inv.On("force"):
 		c.rehearseClean()
-	case inv.Is("reset"):
-		snapshot.Overwrite{Source: inv.Operand(0)}.Start(c.Git)
 	case inv.Is("checkout") && inv.Separator >= 0:
 		snapshot.Overwrite{Pathspec: inv.Operands[inv.Separator:]}.Start(c.Git)
 	case inv.Is("restore", "rm"), inv.Is("checkout") && c.mayNamePaths():
 		snapshot.Overwrite{Pathspec: inv.Operands, Submodules: inv.Is("rm")}.Start(c.Git)
-	case inv.Is("checkout", "switch") && inv.On("force", "discard-changes"):
+	case inv.Is("reset"), inv.Is("checkout", "switch") && inv.On("force", "discard-changes"):
 		snapshot.Overwrite{}.Start(c.Git)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha1"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 )
@@ -17,7 +19,7 @@ func (r *Repo) readHead() error {
 	}
 	if branch, attached := strings.CutPrefix(strings.TrimSuffix(string(data), "\n"), "ref: refs/heads/"); attached {
 		r.Branch = branch
-		r.Head, err = r.readBranch(branch)
+		r.Head, err = r.readRef("refs/heads/" + branch)
 	} else {
 		r.Head, err = objectID(data)
 	}
@@ -26,24 +28,66 @@ func (r *Repo) readHead() error {
 
 // Tip returns the commit of a local branch, or "" if there is no such branch.
 func (r *Repo) Tip(branch string) (string, error) {
-	commit, err := r.readBranch(branch)
+	commit, err := r.readRef("refs/heads/" + branch)
 	if commit != "" && err == nil {
 		_, err = r.objects.read("commit", commit)
 	}
 	return commit, err
 }
 
-func (r *Repo) readBranch(name string) (string, error) {
+// Resolve returns the commit that HEAD, a whole id or a ref's short name stands for, or with ~N an ancestor.
+func (r *Repo) Resolve(revision string) (string, error) {
+	name, count, back := strings.Cut(revision, "~")
+	steps, err := strconv.ParseUint(cmp.Or(count, "1"), 10, 6)
+	if !back {
+		steps = 0
+	} else if err != nil || !isAbsent(r.CommonDir+"/shallow") || !isAbsent(r.CommonDir+"/info/grafts") {
+		return "", errUnusual
+	}
+	for commit := r.named(name); ; steps-- {
+		_, parents, err := r.Commit(commit)
+		if steps == 0 {
+			return commit, err
+		} else if len(parents) == 0 {
+			return "", errUnusual
+		}
+		commit = parents[0]
+	}
+}
+
+// Names that begin so are whole already, or each worktree's own.
+var specialNames = []string{"@", "refs", "main-worktree", "worktrees", "bisect", "rewritten", "worktree"}
+
+// named returns "" if only git can tell.
+func (r *Repo) named(name string) string {
+	switch first, _, _ := strings.Cut(name, "/"); {
+	case name == "HEAD":
+		return r.Head
+	case len(name) == idLength:
+		id, _ := objectID([]byte(name))
+		return id
+	case slices.Contains(specialNames, first) || !isAbsent(r.GitDir+"/"+name) || !isAbsent(r.CommonDir+"/"+name):
+		return ""
+	}
+	for _, folder := range []string{"refs/", "refs/tags/", "refs/heads/", "refs/remotes/"} { // in git's order
+		if id, err := r.readRef(folder + name); id != "" || err != nil {
+			return id
+		}
+	}
+	return ""
+}
+
+func (r *Repo) readRef(name string) (string, error) {
 	if !isPlainName(name) {
 		return "", errUnusual
 	}
 	// The loose ref comes first: git packs a ref before it deletes that.
-	if data, err := readFile(r.CommonDir+"/refs/heads/"+name, syscall.O_NOFOLLOW); !missing(err) {
+	if data, err := readFile(r.CommonDir+"/"+name, syscall.O_NOFOLLOW); !missing(err) {
 		id, bad := objectID(data)
 		return id, cmp.Or(err, bad)
 	}
 	packed, err := r.packedRefs()
-	before, _, found := bytes.Cut(packed, []byte(" refs/heads/"+name+"\n"))
+	before, _, found := bytes.Cut(packed, []byte(" "+name+"\n"))
 	if err != nil || !found {
 		return "", err
 	}

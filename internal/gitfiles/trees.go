@@ -36,6 +36,8 @@ type treeEntry struct{ mode, name, id []byte }
 
 func (e treeEntry) isFolder() bool { return string(e.mode) == "40000" }
 
+func (e treeEntry) version() Version { return Version{string(e.mode), hex.EncodeToString(e.id)} }
+
 // cutEntry returns a tree's first entry and the rest, or with an empty tree an empty entry.
 func cutEntry(tree []byte) (entry treeEntry, rest []byte, err error) {
 	modeAndName, rest, _ := bytes.Cut(tree, []byte{0})
@@ -68,8 +70,22 @@ func (r *Repo) TopEntry(commit, name string) (string, error) {
 	return "", err
 }
 
-// Change is a path that differs between two trees. A blob is "" where it is absent or a submodule.
-type Change struct{ Path, OldBlob, NewBlob string }
+// Change is a path that differs between two trees.
+type Change struct {
+	Path     string
+	Old, New Version
+}
+
+// Version is what a tree has at a path. It is empty if there is nothing.
+type Version struct{ Mode, ID string }
+
+// Blob returns the id, unless it is that of a submodule's commit.
+func (v Version) Blob() string {
+	if v.Mode == "160000" {
+		return ""
+	}
+	return v.ID
+}
 
 // Changes compares a commit with another, or with the index if tip is empty. It lists what
 // git diff --raw --no-renames does.
@@ -118,7 +134,7 @@ func (r *Repo) compare(changes []Change, folder string, ids ...string) (_ []Chan
 		case before.isFolder() || after.isFolder():
 			changes, err = r.compare(changes, folder+string(name)+"/", hex.EncodeToString(before.id), hex.EncodeToString(after.id))
 		default:
-			changes = append(changes, Change{folder + string(name), before.blob(), after.blob()})
+			changes = append(changes, Change{folder + string(name), before.version(), after.version()})
 		}
 	}
 	return changes, err
@@ -136,13 +152,6 @@ func compareNames(a, b treeEntry) int {
 		return e.name
 	}
 	return bytes.Compare(key(a), key(b))
-}
-
-func (e treeEntry) blob() string {
-	if string(e.mode) == "160000" {
-		return ""
-	}
-	return hex.EncodeToString(e.id)
 }
 
 // Blob returns a blob's content, which is valid until the next call. If path is not empty, the

@@ -17,6 +17,22 @@ func (g Git) Resolve(rev string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
+// Peel returns the object of a kind, such as "commit", that rev leads to, or "".
+func (g Git) Peel(rev, kind string) (object string, err error) {
+	if known := g.ordinary(); known != nil && kind == "commit" {
+		if commit, err := known.Resolve(rev); err == nil {
+			return commit, nil
+		}
+	}
+	if strings.Contains(rev, ":") { // ":/text" and "rev:path" would take a suffix for their own
+		rev, err = g.Resolve(rev)
+	}
+	if rev == "" || err != nil {
+		return "", err
+	}
+	return g.Resolve(rev + "^{" + kind + "}")
+}
+
 // Branch returns the commit of a local branch, or "" if there is no such branch.
 func (g Git) Branch(name string) (string, error) {
 	if known := g.ordinary(); known != nil {

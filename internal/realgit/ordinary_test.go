@@ -88,6 +88,29 @@ var layouts = []struct {
 	{name: "another's git folder", setup: "chown 12345 .git"},
 }
 
+func TestResolve_saysWhatGitSays(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("git is always asked")
+	}
+	const usual = "HEAD HEAD~ HEAD~0 HEAD~1 main~1 side origin/main origin/side~1 twice three "
+	const odd = "@ @~ HEAD^ HEAD~9 HEAD~1~ HEAD~+1 HEAD~x ~1 ORIG_HEAD FETCH_HEAD config origin annotated annotated~1 refs/heads/main heads/side " +
+		"bisect/bad main-worktree/HEAD main@{1} main:sub :/base nothing ../HEAD"
+	for _, then := range []string{"", "git pack-refs --all", "git worktree add -q --detach ../w; cd ../w; git update-ref refs/bisect/bad side"} {
+		b := testbed.New(t)
+		lines := strings.Fields(b.Setup(`git tag twice side; git branch twice; git update-ref refs/three side; git tag three; git tag -am a annotated
+			git remote set-head origin main; git update-ref ORIG_HEAD side; git branch ORIG_HEAD; git update-ref refs/bisect/bad main
+			for name in @ refs/heads/main main-worktree/HEAD $(git rev-parse main); do git update-ref refs/tags/$name side; done
+			` + then + "\ngit rev-parse main; pwd").Stdout)
+		git, _ := realgit.Find("", b.Environ(), lines[1])
+		for _, name := range strings.Fields(usual + odd + " " + lines[0] + " " + lines[0][:8]) {
+			want, _ := git.Resolve(name + "^{commit}")
+			if got, err := git.Files(false).Resolve(name); err == nil && got != want || err != nil && slices.Contains(strings.Fields(usual), name) {
+				t.Errorf("%s after %q: the files say %q (%v), and git %q", name, then, got, err, want)
+			}
+		}
+	}
+}
+
 func TestFiles_sayWhatGitSays(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("git is always asked")

@@ -36,13 +36,13 @@ func (s *Set) scanBlobs(repo *gitfiles.Repo, base, tip string) *scan {
 		sc.startFile(change.Path)
 		first := len(sc.hits)
 		if slices.ContainsFunc(s.owners, sc.covers) {
-			match(change.NewBlob, change.Path, true)
+			match(change.New.Blob(), change.Path, true)
 		}
 		if len(sc.hits) == first {
-			unread = append(unread, change.OldBlob)
+			unread = append(unread, change.Old.Blob())
 			continue
 		}
-		match(change.OldBlob, "", false)
+		match(change.Old.Blob(), "", false)
 		maps.Copy(old, sc.removed)
 		sc.hits = append(sc.hits[:first], sc.withoutMoved(sc.hits[first:])...)
 		if clear(sc.removed); slices.Contains(sc.quoted, maxExcerpts) { // old lines may have used them up

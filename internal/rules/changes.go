@@ -44,7 +44,7 @@ func broughtIn(git realgit.Git, repo *realgit.Repo) ([]string, error) {
 	}
 	var commits []string
 	for _, name := range names {
-		commit, err := git.Resolve(name + "^{commit}")
+		commit, err := git.Peel(name, "commit")
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +85,7 @@ func Pushed(git realgit.Git, input string) ([]Change, error) {
 			continue
 		}
 		seen[local] = true
-		tip, err := git.Resolve(local + "^{commit}")
+		tip, err := git.Peel(local, "commit")
 		if err != nil {
 			return nil, err
 		} else if tip == "" {
@@ -96,7 +96,7 @@ func Pushed(git realgit.Git, input string) ([]Change, error) {
 			return nil, err
 		}
 		// After a rebase, the remote has these lines in other commits.
-		if old, _ := git.Resolve(remote + "^{commit}"); old != "" && !slices.Contains(change.Bases, old) {
+		if old, _ := git.Peel(remote, "commit"); old != "" && !slices.Contains(change.Bases, old) {
 			change.Bases = append(change.Bases, old)
 		}
 		if change.Tip != "" {
@@ -115,7 +115,7 @@ func Range(git realgit.Git, repo *realgit.Repo, revisions string) (change Change
 	cut, _ := files.Read(repo.CommonDir+"/shallow", 16<<20, 0)
 	ends := []string{cmp.Or(from, "HEAD"), cmp.Or(strings.TrimPrefix(to, "."), "HEAD")}
 	for i, name := range ends {
-		if ends[i], err = git.Resolve(name + "^{commit}"); err != nil {
+		if ends[i], err = git.Peel(name, "commit"); err != nil {
 			return change, "", err
 		} else if ends[i] == "" && len(cut) > 0 {
 			return change, "", shallow(name)

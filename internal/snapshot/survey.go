@@ -29,40 +29,6 @@ type Overwrite struct {
 
 const gitlink = "160000"
 
-// state is what git knows about a path that is not the same everywhere.
-type state struct {
-	staged, unstaged byte // as in git status: '.' for no change
-	indexed          string
-	unmerged         bool
-	submodule        bool
-	change           byte // from HEAD to the source, or 0
-	wanted           string
-}
-
-func (o Overwrite) ask(git realgit.Git, args ...string) *realgit.Query {
-	pathspec := o.Pathspec
-	if len(pathspec) == 0 {
-		git, pathspec = git.With("--no-literal-pathspecs"), []string{":/"}
-	}
-	return git.Ask(slices.Concat(args, []string{"--"}, pathspec)...)
-}
-
-// Start begins the slow questions, so that they run while the caller asks others.
-func (o Overwrite) Start(git realgit.Git) (status *realgit.Query) {
-	submodules := "--ignore-submodules=dirty"
-	if o.Submodules {
-		submodules = "--ignore-submodules=none"
-	}
-	if o.Source != "" && o.Source != "HEAD" {
-		defer o.askSource(git, "HEAD")
-	}
-	return o.ask(git, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules)
-}
-
-func (o Overwrite) askSource(git realgit.Git, from string) *realgit.Query {
-	return o.ask(git, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, o.Source)
-}
-
 // Survey returns the state of what an overwrite changes.
 func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
 	head := Head{repo.Branch, repo.Head}
@@ -102,45 +68,6 @@ type survey struct {
 	plan    *Plan
 	states  map[string]*state
 	folders map[string]bool // known to be real folders
-}
-
-func (s *survey) state(name string) *state {
-	if s.states[name] == nil {
-		s.states[name] = &state{staged: '.', unstaged: '.'}
-	}
-	return s.states[name]
-}
-
-func (s *survey) readSource(head string) (err error) {
-	if s.Source == "" || s.Source == "HEAD" {
-		return nil
-	}
-	from := "HEAD"
-	if head == "" {
-		if from, err = s.git.EmptyTree(); err != nil {
-			return err
-		}
-	}
-	out, err := s.askSource(s.git, from).Output()
-	fields := realgit.Split(out, "\x00")
-	for i := 0; i+1 < len(fields); i += 2 {
-		facts, st := strings.Fields(fields[i]), s.state(fields[i+1])
-		st.wanted, st.change, st.submodule = facts[3], facts[4][0], facts[0] == ":"+gitlink
-	}
-	return err
-}
-
-func (s *survey) readStatus(status *realgit.Query) error {
-	out, err := status.Output()
-	for _, line := range realgit.Split(out, "\x00") {
-		count := map[byte]int{'1': 9, 'u': 11}[line[0]]
-		if fields := strings.SplitN(line, " ", count); count > 0 {
-			st := s.state(fields[count-1])
-			st.staged, st.unstaged, st.indexed = fields[1][0], fields[1][1], fields[7]
-			st.unmerged, st.submodule = line[0] == 'u', fields[2][0] == 'S'
-		}
-	}
-	return err
 }
 
 // narrow keeps the paths of only, and those in their way or below them.

@@ -1,0 +1,98 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+
+	"gitlatch/internal/gitfiles"
+	"gitlatch/internal/realgit"
+)
+
+// state is what git knows about a path that is not the same everywhere.
+type state struct {
+	staged, unstaged byte // as in git status: '.' for no change
+	indexed          string
+	unmerged         bool
+	submodule        bool
+	change           byte // from HEAD to the source, or 0
+	wanted           string
+}
+
+func (o Overwrite) ask(git realgit.Git, args ...string) *realgit.Query {
+	pathspec := o.Pathspec
+	if len(pathspec) == 0 {
+		git, pathspec = git.With("--no-literal-pathspecs"), []string{":/"}
+	}
+	return git.Ask(slices.Concat(args, []string{"--"}, pathspec)...)
+}
+
+// Start begins the slow question, so that it runs while the caller asks others.
+func (o Overwrite) Start(git realgit.Git) *realgit.Query {
+	submodules := "--ignore-submodules=dirty"
+	if o.Submodules {
+		submodules = "--ignore-submodules=none"
+	}
+	return o.ask(git, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules)
+}
+
+func (s *survey) state(name string) *state {
+	if s.states[name] == nil {
+		s.states[name] = &state{staged: '.', unstaged: '.'}
+	}
+	return s.states[name]
+}
+
+func (s *survey) readSource(head string) (err error) {
+	if s.Source == "" || s.Source == "HEAD" {
+		return nil
+	}
+	if repo := s.git.Files(false); repo != nil && len(s.Pathspec) == 0 {
+		var changes []gitfiles.Change
+		source, err := repo.Resolve(s.Source)
+		if err == nil {
+			changes, err = repo.Changes(head, source)
+		}
+		if err == nil {
+			s.noteSource(changes...)
+			return nil
+		}
+	}
+	from := "HEAD"
+	if head == "" {
+		if from, err = s.git.EmptyTree(); err != nil {
+			return err
+		}
+	}
+	out, err := s.ask(s.git, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, s.Source).Output()
+	fields := realgit.Split(out, "\x00")
+	for i := 0; i+1 < len(fields); i += 2 {
+		facts := strings.Fields(fields[i][1:])
+		s.noteSource(gitfiles.Change{Path: fields[i+1], Old: gitfiles.Version{Mode: facts[0], ID: facts[2]}, New: gitfiles.Version{Mode: facts[1], ID: facts[3]}})
+	}
+	return err
+}
+
+func (s *survey) noteSource(changes ...gitfiles.Change) {
+	for _, change := range changes {
+		st := s.state(change.Path)
+		st.wanted, st.change, st.submodule = change.New.ID, 'M', change.Old.Mode == gitlink
+		if strings.Trim(change.Old.Mode, "0") == "" {
+			st.change = 'A'
+		} else if strings.Trim(change.New.Mode, "0") == "" {
+			st.change = 'D'
+		}
+	}
+}
+
+func (s *survey) readStatus(status *realgit.Query) error {
+	out, err := status.Output()
+	for _, line := range realgit.Split(out, "\x00") {
+		count := map[byte]int{'1': 9, 'u': 11}[line[0]]
+		if fields := strings.SplitN(line, " ", count); count > 0 {
+			st := s.state(fields[count-1])
+			st.staged, st.unstaged, st.indexed = fields[1][0], fields[1][1], fields[7]
+			st.unmerged, st.submodule = line[0] == 'u', fields[2][0] == 'S'
+		}
+	}
+	return err
+}
