@@ -121,9 +121,6 @@ func (g Git) globalConfigs() []string {
 
 // repo returns nil if git has to be asked.
 func (o *ordinary) repo(headFile string) *Repo {
-	if o == nil {
-		return nil
-	}
 	repo := &Repo{GitDir: o.GitDir, CommonDir: o.CommonDir, WorkTree: o.WorkTree, Inside: true, Head: o.Head, Branch: o.Branch}
 	if o.Head != "" && headFile != "" {
 		var err error

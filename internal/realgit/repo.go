@@ -34,14 +34,14 @@ type RepoQuery struct {
 
 // StartRepo asks about the repository, and about one file at the top of HEAD, unless its files tell.
 func (g Git) StartRepo(headFile string) RepoQuery {
-	key := g.key(headFile)
-	repo, read := g.Answers.repos[key]
-	if !read {
-		repo = g.ordinary().repo(headFile)
-		remember(&g.Answers.repos, key, repo)
-	}
-	if repo != nil {
-		return RepoQuery{git: g, key: key}
+	if known := g.ordinary(); known != nil {
+		key := known.WorkTree + "\x00" + headFile
+		if _, read := g.Answers.repos[key]; !read {
+			remember(&g.Answers.repos, key, known.repo(headFile))
+		}
+		if g.Answers.repos[key] != nil {
+			return RepoQuery{git: g, key: key}
+		}
 	}
 	return g.AskRepo(headFile)
 }
@@ -50,7 +50,7 @@ func (g Git) StartRepo(headFile string) RepoQuery {
 func (g Git) AskRepo(headFile string) RepoQuery {
 	// With --revs-only, the first name that does not resolve ends the output without an error.
 	revs := []string{"--revs-only", "HEAD", "HEAD:" + headFile}
-	return RepoQuery{g, g.key("asked", headFile), revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
+	return RepoQuery{g, g.key(headFile), revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
 		"--git-dir", fieldBreak, "--git-common-dir", fieldBreak, "--show-toplevel", fieldBreak}, revs...)...)}
 }
 

@@ -2,11 +2,14 @@ package rules
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"slices"
 
 	"gitlatch/internal/gitfiles"
 )
+
+var errCrowded = errors.New("old lines may use up the excerpts")
 
 // scanBlobs finds what scanPatch would, from whole files and without a process. It returns nil
 // where that takes a diff, as when a matching line was copied or moved.
@@ -27,7 +30,10 @@ func (s *Set) scanBlobs(repo *gitfiles.Repo, base, tip string) *scan {
 		number := int32(0)
 		for line := range bytes.Lines(content) {
 			number++
-			sc.match(line, number, added)
+			if sc.match(line, number, added); len(sc.excerpts) >= maxExcerpts {
+				err = errCrowded
+				return
+			}
 		}
 	}
 	old := map[hit]int{}
@@ -45,9 +51,7 @@ func (s *Set) scanBlobs(repo *gitfiles.Repo, base, tip string) *scan {
 		match(change.Old.Blob(), "", false)
 		maps.Copy(old, sc.removed)
 		sc.hits = append(sc.hits[:first], sc.withoutMoved(sc.hits[first:])...)
-		if clear(sc.removed); slices.Contains(sc.quoted, maxExcerpts) { // old lines may have used them up
-			return nil
-		}
+		clear(sc.removed)
 	}
 	if slices.ContainsFunc(sc.hits, func(h hit) bool { return h.line > 0 }) {
 		for _, blob := range unread {

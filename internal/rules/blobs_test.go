@@ -93,3 +93,14 @@ func TestScanBlobs_findsWhatThePatchShows(t *testing.T) {
 		t.Errorf("the blobs told only %d of %d changes", told, rounds)
 	}
 }
+
+func TestCheck_quotesANewLineAfterManyOldOnes(t *testing.T) {
+	b := testbed.New(t)
+	head := b.Setup("seq -f 'bad %g' 1500 > f; save old; echo 'bad new' >> f; git add f; git rev-parse HEAD").Stdout
+	set, _ := Compile([]config.Rule{{Advice: config.Advice{ID: "bad"}, Pattern: "bad"}})
+	git, _ := realgit.Find("", b.Environ(), b.Repo)
+	firings, err := set.Check(git, Change{Bases: strings.Fields(head)})
+	if err != nil || len(firings) != 1 || !slices.Equal(slices.Collect(firings[0].All), []Finding{{"f", 1501, "bad new"}}) {
+		t.Errorf("got %+v (%v)", firings, err)
+	}
+}
