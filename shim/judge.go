@@ -23,7 +23,7 @@ var guards = []guard{
 	{config.SkipConfig, runsGateOrWritesConfig, skipConfig, false},
 	{config.SkipEnv, runsGate, skipEnv, false},
 	{config.Unsigned, signs, unsigned, false},
-	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true}, // looks at the work tree while git reads its config
+	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true}, // looks at the work tree while git may be asked for its config
 	{config.MissingHook, latches, missingHook, true},
 	{config.Plumbing, mayPlumb, plumbing, true},
 	{config.BranchSwitch, mayLeaveBranch, branchSwitch, false},

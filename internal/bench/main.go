@@ -117,7 +117,7 @@ func main() {
 	sections := []struct {
 		name string
 		run  func()
-	}{{"calls", calls}, {"large", large}, {"discard", discard}, {"hook", hook}, {"rules", rules}, {"commands", commands}}
+	}{{"calls", calls}, {"hook", hook}, {"rules", rules}, {"commands", commands}, {"large", large}, {"discard", discard}}
 	for _, section := range sections {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], section.name) {
 			fmt.Printf("\n## %s\n\n", section.name)
