@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"gitlatch/internal/doctor"
@@ -133,8 +134,13 @@ func TestGitWithAnotherSystemConfig(t *testing.T) {
 		t.Skip("needs a mount namespace")
 	}
 	b.Setup(`sed 's|/etc/gitconfig|/etc/elsewhere|g' /usr/bin/git > ../odd; chmod +x ../odd; ln -sf /usr/bin/git ../realgit/git`)
-	const withOddGit = `unshare -rm sh -c 'mount --bind ../odd /usr/bin/git; exec "$@"' - gitlatch doctor --only install`
+	const withOddGit = `unshare -rm sh -c 'mount --bind ../odd /usr/bin/git && exec "$@"' - gitlatch doctor --only install`
 	want(t, examine(t, b, withOddGit), doctor.Fail, "real git", "system config")
 	b.Policy(`git = "/usr/bin/git"`)
 	healthy(t, examine(t, b, withOddGit))
+
+	// A git that is built without sysconfdir looks below its prefix. gitlatch sees when a file appears there.
+	b.Policy("")
+	b.Setup(`mkdir -p ../usr/etc; sed 's|/etc/gitconfig|etc/gitconfig\x00|g' /usr/bin/git > ../odd`)
+	healthy(t, examine(t, b, strings.Replace(withOddGit, "mount ", "mount -t overlay -o lowerdir=$CASE/usr:/usr overlay /usr && mount ", 1)))
 }

@@ -92,23 +92,26 @@ func (g Git) systemConfig() (path string, known bool) {
 	} else if path, set := g.Env.Lookup("GIT_CONFIG_SYSTEM"); set {
 		return path, true
 	}
-	const usual = "/etc/gitconfig"
-	prefix := filepath.Dir(filepath.Dir(g.binary))
-	if !g.configured && !files.Exists(prefix+usual) && (prefix == "/usr" || prefix == "/usr/local" && !files.Exists(usual)) {
-		return usual, true
+	prefix := g.prefix()
+	if !g.configured && !files.Exists(prefix+systemFile) && (prefix == "/usr" || prefix == "/usr/local" && !files.Exists(systemFile)) {
+		return systemFile, true
 	}
 	return os.DevNull, false
 }
 
-// ReadsUsualSystemConfig checks systemConfig's answer. git names the file only to an editor.
+const systemFile = "/etc/gitconfig"
+
+func (g Git) prefix() string { return filepath.Dir(filepath.Dir(g.binary)) }
+
+// ReadsUsualSystemConfig checks that systemConfig looks in the right places. git names the file only to an editor.
 func (g Git) ReadsUsualSystemConfig() bool {
 	g.Env = g.Env.Unset("GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM").Set("GIT_EDITOR", "echo")
-	path, known := g.systemConfig()
-	if !known || runtime.GOOS != "linux" {
+	if _, known := g.systemConfig(); !known || runtime.GOOS != "linux" {
 		return true
 	}
 	named, _ := g.Output("config", "--system", "--edit")
-	return named == "" || files.Same(strings.TrimSpace(named), path)
+	named = strings.TrimSpace(named)
+	return named == "" || files.Same(named, systemFile) || named == g.prefix()+systemFile
 }
 
 func (g Git) globalConfigs() []string {
