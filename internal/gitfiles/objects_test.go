@@ -27,7 +27,7 @@ const entries = `for c in $(git rev-list HEAD); do echo $c $(git rev-parse -q --
 func TestTopEntry_inEachKindOfStore(t *testing.T) {
 	for name, store := range map[string]string{
 		"loose":         "",
-		"deltas":        "git repack -qadf; git verify-pack -s .git/objects/pack/*.idx | grep 'chain length = 4'",
+		"deltas":        "git repack -qadf; git verify-pack -s .git/objects/pack/*.idx | grep 'chain length = 2'",
 		"several packs": "git rev-list --objects HEAD~9 | git pack-objects -q --delta-base-offset .git/objects/pack/pack >/dev/null; git repack -qd --write-midx",
 		"long offsets":  "git repack -qad; rm .git/objects/pack/*.idx; git index-pack --index-version=2,12 .git/objects/pack/*.pack >/dev/null",
 	} {

@@ -25,7 +25,7 @@ const editing = `clear() { d=$1; while [ "$d" != . ]; do [ -d "$d" ] && [ ! -L "
 	prepend() { ! isFile "$1" || { printf "$2" | cat - "$1" > ../next; mv ../next "$1"; }; }
 	shorten() { ! isFile "$1" || sed -i 1d "$1"; }
 	executable() { ! isFile "$1" || chmod +x "$1"; }
-	link() { clear "$1"; ln -s "bad$RANDOM" "$1"; }
+	link() { clear "$1"; ln -s "$2" "$1"; }
 	`
 
 func randomEdits(random *rand.Rand) (script string) {
@@ -69,7 +69,7 @@ func TestScanBlobs_findsWhatThePatchShows(t *testing.T) {
 		case 1:
 			script += "git repack -qad\n"
 		case 2:
-			script += "echo bad > intended$RANDOM; git add -N .\n"
+			script += fmt.Sprintf("echo bad > intended%d; git add -N .\n", round)
 		case 3, 4:
 			script += randomEdits(random) // the work tree differs from the index
 		}
