@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -84,7 +85,7 @@ func (h *hook) judge(stdin io.Reader) ruling {
 			"If the tool call was malformed or huge, mend it. Otherwise stop and tell the user: `gitlatch doctor` checks the hook.")
 	}
 	call, record := p.call, h.newRecord()
-	call.Env, call.Settings = h.env, settingsFiles(h.env, call.Dir)
+	call.Env, call.Settings = h.env, sync.OnceValue(func() []string { return settingsFiles(h.env, p.call.Dir) })
 	return ruling{toolcall.Judge(h.shim, call, record), record}
 }
 

@@ -13,8 +13,8 @@ type Call struct {
 	Edits  []Edit
 	Hosted *Hosted
 
-	// Settings are the absolute paths of the files that register, or can turn off, the runtime hook.
-	Settings []string
+	// Settings returns the absolute paths of the files that register, or can turn off, the runtime hook.
+	Settings func() []string
 }
 
 // Edit is a change to one file. Without Old, New is the file's whole new content.

@@ -155,7 +155,7 @@ func (j *judge) ownFile(c change) string {
 	if at := strings.LastIndex(c.path+"/", "/gitlatch/"); at >= 0 && files.Exists(c.path[:at]+"/HEAD") {
 		return "gitlatch's record of this repository"
 	}
-	for _, settings := range j.Settings {
+	for _, settings := range j.Settings() {
 		if filepath.Base(settings) == filepath.Base(c.path) && realPath(settings, true) == c.path && unregisters(c) ||
 			c.kind == removed && covers(c.path, settings) && !covers(c.path, j.Dir) && unregisters(change{kind: removed, path: settings}) {
 			return "the settings that register this check"
