@@ -127,6 +127,16 @@ func TestUndo_version1(t *testing.T) {
 	b.OK("gitlatch undo; grep kept notes")
 }
 
+func TestUndo_version2(t *testing.T) {
+	b := bedWith(t, "none")
+	const dir = "repo/.git/gitlatch/snapshots/abc/"
+	b.Write(dir+"about", "gitlatch-snapshot 1\n"+`"2027-01-02T10:00:00Z" "." "git clean -fd" "out" "4"`+"\nend\n")
+	b.Write(dir+"manifest", "gitlatch-snapshot-manifest 2\n"+`"head" "." "main" "" "main" ""`+"\n"+`"doomed" "out"`+"\n"+`"folder" "out" "755"`+"\nend\n")
+	b.Write(dir+"files/out/a", "1\n")
+	b.Write(dir+"files.7/out/b", "2\n")
+	equal(t, "the files", b.OK("gitlatch undo >/dev/null; cat out/a out/b").Stdout, "1\n2\n")
+}
+
 func TestDiscard_modes(t *testing.T) {
 	b := bedWith(t, "none")
 	b.Setup("mkdir .git/gitlatch; touch .git/gitlatch/snapshots")

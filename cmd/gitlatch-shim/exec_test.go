@@ -101,8 +101,10 @@ func TestShim_linksNothingHeavy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, heavy := range []string{"regexp", "net/http", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/gzip", "gitlatch/internal/rules"} {
-		if strings.Contains(string(out), heavy) {
+	// git's objects cannot be read without these two.
+	deps := strings.NewReplacer("compress/flate\n", "", "compress/zlib\n", "").Replace(string(out))
+	for _, heavy := range []string{"regexp", "net/http", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/", "gitlatch/internal/rules"} {
+		if strings.Contains(deps, heavy) {
 			t.Errorf("the shim imports %s", heavy)
 		}
 	}

@@ -36,7 +36,7 @@ func repoHere() (*shim.Shim, *shim.Call, error) {
 	}
 	call := s.Open(requestHere("git"))
 	if call.Repo() == nil && call.Err() == nil {
-		return s, call, errors.New("not in a git repository, or in one that git does not trust")
+		return nil, nil, errors.New("not in a git repository, or in one that git does not trust")
 	}
 	return s, call, call.Err()
 }

@@ -139,8 +139,11 @@ func TestGitWithAnotherSystemConfig(t *testing.T) {
 	b.Policy(`git = "/usr/bin/git"`)
 	healthy(t, examine(t, b, withOddGit))
 
-	// A git that is built without sysconfdir looks below its prefix. gitlatch sees when a file appears there.
 	b.Policy("")
+	b.Setup(`sed 's|/etc/gitconfig|/no/such/place|g' /usr/bin/git > ../odd`)
+	want(t, examine(t, b, withOddGit), doctor.Note, "real git", "did not say")
+
+	// A git that is built without sysconfdir looks below its prefix. gitlatch sees when a file appears there.
 	b.Setup(`mkdir -p ../usr/etc; sed 's|/etc/gitconfig|etc/gitconfig\x00|g' /usr/bin/git > ../odd`)
 	healthy(t, examine(t, b, strings.Replace(withOddGit, "mount ", "mount -t overlay -o lowerdir=$CASE/usr:/usr overlay /usr && mount ", 1)))
 }

@@ -1,6 +1,5 @@
 // Package gitfiles reads an ordinary repository's place, config and changes straight from its
-// files, which takes a tenth of the time that asking git does. It never guesses: any error
-// means that git has to be asked.
+// files, which spares a process. It never guesses: any error means that git has to be asked.
 package gitfiles
 
 import (

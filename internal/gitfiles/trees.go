@@ -43,7 +43,7 @@ func cutEntry(tree []byte) (entry treeEntry, rest []byte, err error) {
 	modeAndName, rest, _ := bytes.Cut(tree, []byte{0})
 	entry.mode, entry.name, _ = bytes.Cut(modeAndName, []byte{' '})
 	switch string(entry.mode) {
-	case "40000", "100644", "100755", "120000", "160000":
+	case "40000", "100644", "100755", "120000", Gitlink:
 		if len(rest) >= sha1.Size && len(entry.name) > 0 {
 			entry.id = rest[:sha1.Size]
 			return entry, rest[sha1.Size:], nil
@@ -76,12 +76,15 @@ type Change struct {
 	Old, New Version
 }
 
+// Gitlink is the mode of a submodule.
+const Gitlink = "160000"
+
 // Version is what a tree has at a path. It is empty if there is nothing.
 type Version struct{ Mode, ID string }
 
 // Blob returns the id, unless it is that of a submodule's commit.
 func (v Version) Blob() string {
-	if v.Mode == "160000" {
+	if v.Mode == Gitlink {
 		return ""
 	}
 	return v.ID
@@ -101,11 +104,11 @@ func (r *Repo) Changes(base, tip string) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.compare(nil, "", before, after)
+	return r.compare(nil, "", [2]string{before, after})
 }
 
 // compare walks two trees side by side, and appends their differences. An empty id is an empty tree.
-func (r *Repo) compare(changes []Change, folder string, ids ...string) (_ []Change, err error) {
+func (r *Repo) compare(changes []Change, folder string, ids [2]string) (_ []Change, err error) {
 	const maxPath = 4096
 	if len(folder) > maxPath {
 		return nil, errUnusual
@@ -132,7 +135,7 @@ func (r *Repo) compare(changes []Change, folder string, ids ...string) (_ []Chan
 		switch trees = [2][]byte{restBefore, restAfter}; {
 		case bytes.Equal(before.id, after.id) && bytes.Equal(before.mode, after.mode):
 		case before.isFolder() || after.isFolder():
-			changes, err = r.compare(changes, folder+string(name)+"/", hex.EncodeToString(before.id), hex.EncodeToString(after.id))
+			changes, err = r.compare(changes, folder+string(name)+"/", [2]string{before.version().ID, after.version().ID})
 		default:
 			changes = append(changes, Change{folder + string(name), before.version(), after.version()})
 		}

@@ -104,14 +104,14 @@ const systemFile = "/etc/gitconfig"
 func (g Git) prefix() string { return filepath.Dir(filepath.Dir(g.binary)) }
 
 // ReadsUsualSystemConfig checks that systemConfig looks in the right places. git names the file only to an editor.
-func (g Git) ReadsUsualSystemConfig() bool {
+func (g Git) ReadsUsualSystemConfig() (bool, error) {
 	g.Env = g.Env.Unset("GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM").Set("GIT_EDITOR", "echo")
 	if _, known := g.systemConfig(); !known || runtime.GOOS != "linux" {
-		return true
+		return true, nil
 	}
-	named, _ := g.Output("config", "--system", "--edit")
+	named, err := g.Output("config", "--system", "--edit")
 	named = strings.TrimSpace(named)
-	return named == "" || files.Same(named, systemFile) || named == g.prefix()+systemFile
+	return files.Same(named, systemFile) || named == g.prefix()+systemFile, err
 }
 
 func (g Git) globalConfigs() []string {

@@ -94,6 +94,29 @@ func TestScanBlobs_findsWhatThePatchShows(t *testing.T) {
 	}
 }
 
+func TestCheck_asksNothingAboutAnOrdinaryChange(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("git is always asked")
+	}
+	b := testbed.New(t)
+	head := b.Setup("echo bad >> a.txt; git add a.txt; git rev-parse HEAD").Stdout
+	set, _ := Compile([]config.Rule{{Advice: config.Advice{ID: "bad"}, Pattern: "bad"}})
+	git, _ := realgit.Find("", b.Environ(), b.Repo)
+	git.Path = "/nonexistent"
+	if firings, err := set.Check(git, Change{Bases: strings.Fields(head)}); err != nil || len(firings) != 1 {
+		t.Errorf("got %+v (%v)", firings, err)
+	}
+}
+
+// Each "o" is a false start for one pattern, and the other's first letter never comes.
+func TestCheck_minifiedLine(t *testing.T) {
+	b := testbed.New(t)
+	b.Policy("[[rule]]\nid='a'\npattern='otel'\nwhy='w'\ninstead='i'\n[[rule]]\nid='b'\npattern='glog'\nwhy='w'\ninstead='i'")
+	b.Setup(`{ yes 'var o=foo(o);' | head -n 2000000 | tr -d '\n'; printf '\notel\n'; } > min.js; git add min.js`)
+	result := b.Run("gitlatch check")
+	testbed.Contains(t, result.Stdout+result.Stderr, "min.js:2: otel")
+}
+
 func TestCheck_quotesANewLineAfterManyOldOnes(t *testing.T) {
 	b := testbed.New(t)
 	head := b.Setup("seq -f 'bad %g' 1500 > f; save old; echo 'bad new' >> f; git add f; git rev-parse HEAD").Stdout

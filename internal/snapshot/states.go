@@ -75,7 +75,7 @@ func (s *survey) readSource(head string) (err error) {
 func (s *survey) noteSource(changes ...gitfiles.Change) {
 	for _, change := range changes {
 		st := s.state(change.Path)
-		st.wanted, st.change, st.submodule = change.New.ID, 'M', change.Old.Mode == gitlink
+		st.wanted, st.change, st.submodule = change.New.ID, 'M', change.Old.Mode == gitfiles.Gitlink
 		if strings.Trim(change.Old.Mode, "0") == "" {
 			st.change = 'A'
 		} else if strings.Trim(change.New.Mode, "0") == "" {

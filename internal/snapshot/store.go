@@ -15,6 +15,7 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/files"
+	"gitlatch/internal/gitfiles"
 	"gitlatch/internal/realgit"
 )
 
@@ -123,7 +124,7 @@ func (s Store) pack(plan *Plan, path string) (int64, error) {
 	var staged strings.Builder
 	for _, entry := range plan.Paths {
 		for _, indexed := range entry.Index {
-			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != gitlink {
+			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != gitfiles.Gitlink {
 				staged.WriteString(facts[1] + "\n")
 			}
 		}

@@ -27,8 +27,6 @@ type Overwrite struct {
 	only []string // instead of a source, exactly these paths
 }
 
-const gitlink = "160000"
-
 // Survey returns the state of what an overwrite changes.
 func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
 	head := Head{repo.Branch, repo.Head}
