@@ -100,11 +100,6 @@ func (inv *Invocation) HasGlobal(name string) bool {
 	return slices.ContainsFunc(inv.globals, func(option global) bool { return option.name == name })
 }
 
-// OnlyGlobals reports whether each global option is one of names.
-func (inv *Invocation) OnlyGlobals(names ...string) bool {
-	return !slices.ContainsFunc(inv.globals, func(option global) bool { return !slices.Contains(names, option.name) })
-}
-
 // Dir returns where git works when it is started in dir. The result is not cleaned,
 // because ".." after a symbolic link is for the system to resolve.
 func (inv *Invocation) Dir(dir string) string {

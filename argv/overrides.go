@@ -1,7 +1,6 @@
 package argv
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 )
@@ -33,32 +32,6 @@ func (inv *Invocation) Overrides() []Switch {
 		all = append(all, s)
 	}
 	return all
-}
-
-// SoundOverrides is Overrides, and also reports whether git is certain to accept them all.
-func (inv *Invocation) SoundOverrides() (all []Switch, sound bool) {
-	all = inv.Overrides()
-	counted, parsed := 0, 0
-	for _, s := range all {
-		typedKey, _, _ := strings.Cut(strings.TrimPrefix(s.Text, "-c "), "=")
-		switch {
-		case !isValidKey(s.Key), s.kind == globalConfig && CanonicalKey(typedKey) != s.Key:
-			return all, false
-		case s.kind == countedEntry:
-			counted++
-		case s.kind == parameterEntry:
-			parsed = s.end
-		}
-	}
-	return all, cmp.Or(inv.Env.Get(countVariable), "0") == strconv.Itoa(counted) && parsed == len(inv.Env.Get(parametersVariable))
-}
-
-// isValidKey takes a canonical key.
-func isValidKey(key string) bool {
-	const nameChars = "abcdefghijklmnopqrstuvwxyz0123456789-"
-	section, _, _ := strings.Cut(key, ".")
-	name := key[strings.LastIndexByte(key, '.')+1:]
-	return section != key && section != "" && name >= "a" && strings.Trim(section+name, nameChars) == "" && !strings.Contains(key, "\n")
 }
 
 func (s *Switch) setPair(pair string) {

@@ -135,13 +135,6 @@ func (c *Call) Repo() *realgit.Repo {
 	return c.repo
 }
 
-// gitRejects reports whether git will not work in a repository whose files looked fine, as with a
-// bad value in its config. That explains a failed question, and git then answers for itself.
-func (c *Call) gitRejects() bool {
-	repo, err := c.Git.AskRepo(config.RepoFile).Wait()
-	return repo == nil && err == nil
-}
-
 // identity is what a grant is bound to. An alias that changes its meaning makes it another call.
 func (c *Call) identity() []string {
 	return slices.Concat([]string{c.Repo().GitDir}, c.Args[1:], c.Inv.Args)

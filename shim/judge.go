@@ -40,11 +40,6 @@ func Guards(inv *argv.Invocation) bool {
 func (s *Shim) Judge(request Request) *Decision {
 	c := s.Open(request)
 	findings := c.inspect()
-	if c.err != nil && c.repo != nil && c.gitRejects() {
-		c = s.Open(request)
-		c.repoAsked = true
-		findings = c.inspect()
-	}
 	d := &Decision{Call: c, Findings: findings, Grant: request.Grant}
 	if (len(d.Findings) > 0 || c.wantsRules()) && !c.Ahead && c.Git.Path != "" && c.byHook() {
 		d.Findings, c.byGit, c.notes = nil, true, append(c.notes, "a hook made this call, so it is left alone")

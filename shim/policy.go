@@ -64,7 +64,7 @@ func (c *Call) policyFindings() []Finding {
 func (c *Call) PolicyAt(commit string) (file *config.Policy, err error) {
 	blob := c.Repo().HeadFile
 	if commit != "HEAD" && commit != c.Repo().Head {
-		blob, err = c.Git.TopEntry(commit, config.RepoFile)
+		blob, err = c.Git.Resolve(commit + ":" + config.RepoFile)
 	}
 	if file = c.shim.policies[blob]; blob == "" || file != nil {
 		return file, err

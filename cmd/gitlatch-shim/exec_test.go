@@ -101,10 +101,8 @@ func TestShim_linksNothingHeavy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// git's objects cannot be read without these two.
-	deps := strings.NewReplacer("compress/flate\n", "", "compress/zlib\n", "").Replace(string(out))
 	for _, heavy := range []string{"regexp", "net/http", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/", "gitlatch/internal/rules"} {
-		if strings.Contains(deps, heavy) {
+		if strings.Contains(string(out), heavy) {
 			t.Errorf("the shim imports %s", heavy)
 		}
 	}

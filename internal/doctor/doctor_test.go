@@ -127,23 +127,3 @@ func TestUnknownSection(t *testing.T) {
 		t.Fatal(result)
 	}
 }
-
-func TestGitWithAnotherSystemConfig(t *testing.T) {
-	b := testbed.New(t)
-	if b.Bare("unshare -rm true").Code != 0 && os.Getenv("CI") == "" {
-		t.Skip("needs a mount namespace")
-	}
-	b.Setup(`sed 's|/etc/gitconfig|/etc/elsewhere|g' /usr/bin/git > ../odd; chmod +x ../odd; ln -sf /usr/bin/git ../realgit/git`)
-	const withOddGit = `unshare -rm sh -c 'mount --bind ../odd /usr/bin/git && exec "$@"' - gitlatch doctor --only install`
-	want(t, examine(t, b, withOddGit), doctor.Fail, "real git", "system config")
-	b.Policy(`git = "/usr/bin/git"`)
-	healthy(t, examine(t, b, withOddGit))
-
-	b.Policy("")
-	b.Setup(`sed 's|/etc/gitconfig|/no/such/place|g' /usr/bin/git > ../odd`)
-	want(t, examine(t, b, withOddGit), doctor.Note, "real git", "did not say")
-
-	// A git that is built without sysconfdir looks below its prefix. gitlatch sees when a file appears there.
-	b.Setup(`mkdir -p ../usr/etc; sed 's|/etc/gitconfig|etc/gitconfig\x00|g' /usr/bin/git > ../odd`)
-	healthy(t, examine(t, b, strings.Replace(withOddGit, "mount ", "mount -t overlay -o lowerdir=$CASE/usr:/usr overlay /usr && mount ", 1)))
-}

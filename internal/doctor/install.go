@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,14 +54,7 @@ func (e *exam) realGit() {
 		e.fail("real git", err.Error(), "install git, or name it in "+e.Install.Policy)
 		return
 	}
-	mend := fmt.Sprintf("set git = %q in %s, so that git itself is asked", call.Git.Path, e.Install.Policy)
-	if usual, err := call.Git.ReadsUsualSystemConfig(); err != nil {
-		e.note("real git", "git did not say where its system config is, so gitlatch may miss it: "+err.Error(), mend)
-	} else if usual {
-		e.ok("real git", call.Git.Path+", "+strings.TrimSpace(version))
-	} else {
-		e.fail("real git", "this git was built with a system config other than /etc/gitconfig, which gitlatch would not see", mend)
-	}
+	e.ok("real git", call.Git.Path+", "+strings.TrimSpace(version))
 }
 
 func (e *exam) links() {

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,26 +46,17 @@ func open(path string, flags int, mode fs.FileMode, info *syscall.Stat_t) (int, 
 
 // Read returns the content of a regular file of at most limit bytes.
 func Read(path string, limit int64, flags int) ([]byte, error) {
-	return read(nil, path, limit, limit, flags)
-}
-
-// ReadInto is Read that reuses a buffer, and reads nothing of a file that is too large.
-func ReadInto(buffer []byte, path string, limit int64, flags int) ([]byte, error) {
-	return read(buffer, path, limit, 0, flags)
-}
-
-func read(buffer []byte, path string, limit, beginning int64, flags int) ([]byte, error) {
 	var info syscall.Stat_t
 	fd, err := open(path, os.O_RDONLY|flags, 0, &info)
 	if err != nil {
-		return buffer[:0], err
+		return nil, err
 	}
 	defer syscall.Close(fd)
 	size := info.Size
 	if size > limit {
-		size, err = beginning, fmt.Errorf("%s: %w: the limit is %d kB", path, ErrTooLarge, limit>>10)
+		size, err = limit, fmt.Errorf("%s: %w: the limit is %d kB", path, ErrTooLarge, limit>>10)
 	}
-	buffer = slices.Grow(buffer[:0], int(size))[:size]
+	buffer := make([]byte, size)
 	n, failed := io.ReadFull(descriptor(fd), buffer)
 	if failed != nil {
 		err = &fs.PathError{Op: "read", Path: path, Err: failed}

@@ -6,11 +6,15 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/internal/gitfiles"
 )
 
 // Entry is one line of git's config.
-type Entry = gitfiles.Entry
+type Entry struct {
+	Scope string
+	Key   string // canonical
+	Value string
+	Bare  bool // a key without "=", which means true
+}
 
 // Config is git's config, weakest first.
 type Config []Entry
@@ -18,29 +22,15 @@ type Config []Entry
 var scopes = []string{"system", "global", "local", "worktree", "command"}
 
 // ConfigQuery is a running question about the config.
-type ConfigQuery struct {
-	known Config
-	query *Query
-}
+type ConfigQuery struct{ query *Query }
 
-// StartConfig asks for git's config, unless its files tell.
+// StartConfig asks for git's config.
 func (g Git) StartConfig() ConfigQuery {
-	if known := g.ordinary(); known != nil && known.config != nil {
-		return ConfigQuery{known: known.config}
-	}
-	return g.AskConfig()
-}
-
-// AskConfig is StartConfig that always asks git.
-func (g Git) AskConfig() ConfigQuery {
-	return ConfigQuery{query: g.Ask("config", "-z", "--list", "--show-scope")}
+	return ConfigQuery{g.Ask("config", "-z", "--list", "--show-scope")}
 }
 
 // Wait returns the config, or none with an error.
 func (q ConfigQuery) Wait() (Config, error) {
-	if q.query == nil {
-		return q.known, nil
-	}
 	output, err := q.query.Output()
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func Find(configured string, env argv.Env, dir string) (Git, error) {
 		switch {
 		case err != nil:
 		case isPlainGit(target):
-			return Git{Path: candidate, Env: env, Dir: dir, Answers: &Answers{}, binary: target, configured: configured != ""}, nil
+			return Git{Path: candidate, Env: env, Dir: dir, Answers: &Answers{}}, nil
 		case slices.Contains(via, candidate):
 			visited = append(visited, candidate)
 		default:

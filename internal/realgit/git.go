@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/internal/gitfiles"
 )
 
 // Git is real git, aimed at a repository.
@@ -20,9 +19,7 @@ type Git struct {
 	Offline bool     // git may not connect to anything, not even for an object that a partial clone lacks
 	Answers *Answers // shared by all copies; Ask needs it
 
-	via        string
-	binary     string // where Path leads; empty for a wrapper
-	configured bool   // the policy names it
+	via string
 }
 
 // For returns git as a call would start it.
@@ -74,10 +71,8 @@ func (g Git) Output(args ...string) (string, error) { return g.Start(args...).Ou
 
 // Answers remembers questions, so that each is asked once.
 type Answers struct {
-	queries   map[string]*Query
-	repos     map[string]*Repo
-	ordinary  map[string]*ordinary
-	checkouts map[string]*gitfiles.Repo
+	queries map[string]*Query
+	repos   map[string]*Repo
 }
 
 func remember[T any](answers *map[string]T, key string, answer T) {

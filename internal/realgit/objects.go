@@ -2,11 +2,16 @@ package realgit
 
 import (
 	"cmp"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
+	"strconv"
 	"strings"
-
-	"gitlatch/internal/gitfiles"
 )
+
+// Gitlink is the mode of a submodule's entry in a tree or the index.
+const Gitlink = "160000"
 
 // Resolve returns the object that rev names, or "" if it names none.
 func (g Git) Resolve(rev string) (string, error) {
@@ -19,11 +24,6 @@ func (g Git) Resolve(rev string) (string, error) {
 
 // Peel returns the object of a kind, such as "commit", that rev leads to, or "".
 func (g Git) Peel(rev, kind string) (object string, err error) {
-	if known := g.ordinary(); known != nil && kind == "commit" {
-		if commit, err := known.Resolve(rev); err == nil {
-			return commit, nil
-		}
-	}
 	if strings.Contains(rev, ":") { // ":/text" and "rev:path" would take a suffix for their own
 		rev, err = g.Resolve(rev)
 	}
@@ -35,11 +35,6 @@ func (g Git) Peel(rev, kind string) (object string, err error) {
 
 // Branch returns the commit of a local branch, or "" if there is no such branch.
 func (g Git) Branch(name string) (string, error) {
-	if known := g.ordinary(); known != nil {
-		if commit, err := known.Tip(name); err == nil {
-			return commit, nil
-		}
-	}
 	out, err := g.Ask("show-ref", "--hash", "--verify", "refs/heads/"+name).Output()
 	if Exited(err, 1, 128) {
 		return "", nil
@@ -47,23 +42,8 @@ func (g Git) Branch(name string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
-// TopEntry returns the object that a commit has for a name at its top, or "".
-func (g Git) TopEntry(commit, name string) (string, error) {
-	if known := g.ordinary(); known != nil {
-		if object, err := known.TopEntry(commit, name); err == nil {
-			return object, nil
-		}
-	}
-	return g.Resolve(commit + ":" + name)
-}
-
 // Parents returns those of a commit that was just made.
 func (g Git) Parents(commit string) ([]string, error) {
-	if known := g.ordinary(); known != nil {
-		if _, parents, err := known.Commit(commit); err == nil {
-			return parents, nil
-		}
-	}
 	out, err := g.Output("rev-parse", commit+"^@")
 	return strings.Fields(out), err
 }
@@ -84,7 +64,13 @@ func (g Git) Blob(name string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// IsBlob reports whether an object's id is the SHA-1 of a blob with this content.
+// IsBlob reports whether id names a blob with this content, under either of git's hashes.
 func IsBlob(id, content string) bool {
-	return gitfiles.Hash("blob", []byte(content)) == id
+	object := []byte("blob " + strconv.Itoa(len(content)) + "\x00" + content)
+	if len(id) == 2*sha256.Size {
+		sum := sha256.Sum256(object)
+		return hex.EncodeToString(sum[:]) == id
+	}
+	sum := sha1.Sum(object)
+	return hex.EncodeToString(sum[:]) == id
 }

@@ -32,22 +32,8 @@ type RepoQuery struct {
 	query *Query
 }
 
-// StartRepo asks about the repository, and about one file at the top of HEAD, unless its files tell.
+// StartRepo asks about the repository, and about one file at the top of HEAD.
 func (g Git) StartRepo(headFile string) RepoQuery {
-	if known := g.ordinary(); known != nil {
-		key := known.WorkTree + "\x00" + headFile
-		if _, read := g.Answers.repos[key]; !read {
-			remember(&g.Answers.repos, key, known.repo(headFile))
-		}
-		if g.Answers.repos[key] != nil {
-			return RepoQuery{git: g, key: key}
-		}
-	}
-	return g.AskRepo(headFile)
-}
-
-// AskRepo is StartRepo that always asks git.
-func (g Git) AskRepo(headFile string) RepoQuery {
 	// With --revs-only, the first name that does not resolve ends the output without an error.
 	revs := []string{"--revs-only", "HEAD", "HEAD:" + headFile}
 	return RepoQuery{g, g.key(headFile), revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,

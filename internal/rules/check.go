@@ -40,13 +40,13 @@ func (s *Set) Check(git realgit.Git, change Change) ([]Firing, error) {
 			return nil, err
 		}
 	}
-	own, err := s.against(git, change.Bases[0], change.Tip)
+	own, err := s.scanPatch(git, change.Bases[0], change.Tip)
 	for _, base := range change.Bases[1:] {
 		if err != nil || len(own.hits) == 0 {
 			break
 		}
 		var other *scan
-		if other, err = s.against(git, base, change.Tip); err == nil {
+		if other, err = s.scanPatch(git, base, change.Tip); err == nil {
 			own.keepShared(other)
 		}
 	}
@@ -54,13 +54,6 @@ func (s *Set) Check(git realgit.Git, change Change) ([]Firing, error) {
 		return nil, err
 	}
 	return own.firings(), nil
-}
-
-func (s *Set) against(git realgit.Git, base, tip string) (*scan, error) {
-	if found := s.scanBlobs(git.Files(tip == ""), base, tip); found != nil {
-		return found, nil
-	}
-	return s.scanPatch(git, base, tip)
 }
 
 func (sc *scan) keepShared(other *scan) {

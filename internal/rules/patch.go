@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gitlatch/internal/gitfiles"
 	"gitlatch/internal/realgit"
 )
 
@@ -101,7 +100,7 @@ func (sc *patchScan) read(line []byte) {
 		sc.current().blob, sc.current().whole = blob, strings.Trim(old, "0") == "" || strings.Trim(blob, "0") == ""
 		fallthrough
 	default:
-		sc.current().skipped = sc.current().skipped || !sc.inHunk && !strings.HasPrefix(header, "---") && !strings.HasPrefix(header, "+++") && strings.HasSuffix(header, " "+gitfiles.Gitlink)
+		sc.current().skipped = sc.current().skipped || !sc.inHunk && !strings.HasPrefix(header, "---") && !strings.HasPrefix(header, "+++") && strings.HasSuffix(header, " "+realgit.Gitlink)
 	}
 }
 

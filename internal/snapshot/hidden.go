@@ -4,17 +4,10 @@ import (
 	"strings"
 
 	"gitlatch/internal/files"
-	"gitlatch/internal/gitfiles"
-	"gitlatch/internal/realgit"
 )
 
 // readHidden finds edits to files marked --assume-unchanged: status hides them, and git overwrites them.
-func (s *survey) readHidden(repo *realgit.Repo) error {
-	if _, elsewhere := s.git.Env.Lookup("GIT_INDEX_FILE"); !elsewhere {
-		if index, err := files.Read(repo.GitDir+"/index", 256<<20, 0); err == nil && hidesNothing(index, len(repo.Head)/2) {
-			return nil
-		}
-	}
+func (s *survey) readHidden() error {
 	listing, err := s.listIndex()
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		name, hidden := strings.CutPrefix(entry, "h ")
@@ -34,10 +27,4 @@ func (s *survey) readHidden(repo *realgit.Repo) error {
 
 func (s *survey) listIndex() (string, error) {
 	return s.ask(s.git, "ls-files", "-z", "-v", "--full-name").Output()
-}
-
-// hidesNothing spares that question where an index of the usual format plainly has no such mark.
-// In any doubt it says no.
-func hidesNothing(index []byte, hashSize int) bool {
-	return hashSize > 0 && gitfiles.WalkIndex(index, hashSize, func(entry gitfiles.IndexEntry) bool { return !entry.AssumeUnchanged })
 }

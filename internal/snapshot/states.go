@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/gitfiles"
 	"gitlatch/internal/realgit"
 )
 
@@ -46,17 +45,6 @@ func (s *survey) readSource(head string) (err error) {
 	if s.Source == "" || s.Source == "HEAD" {
 		return nil
 	}
-	if repo := s.git.Files(false); repo != nil && len(s.Pathspec) == 0 {
-		var changes []gitfiles.Change
-		source, err := repo.Resolve(s.Source)
-		if err == nil {
-			changes, err = repo.Changes(head, source)
-		}
-		if err == nil {
-			s.noteSource(changes...)
-			return nil
-		}
-	}
 	from := "HEAD"
 	if head == "" {
 		if from, err = s.git.EmptyTree(); err != nil {
@@ -67,21 +55,15 @@ func (s *survey) readSource(head string) (err error) {
 	fields := realgit.Split(out, "\x00")
 	for i := 0; i+1 < len(fields); i += 2 {
 		facts := strings.Fields(fields[i][1:])
-		s.noteSource(gitfiles.Change{Path: fields[i+1], Old: gitfiles.Version{Mode: facts[0], ID: facts[2]}, New: gitfiles.Version{Mode: facts[1], ID: facts[3]}})
-	}
-	return err
-}
-
-func (s *survey) noteSource(changes ...gitfiles.Change) {
-	for _, change := range changes {
-		st := s.state(change.Path)
-		st.wanted, st.change, st.submodule = change.New.ID, 'M', change.Old.Mode == gitfiles.Gitlink
-		if strings.Trim(change.Old.Mode, "0") == "" {
+		st := s.state(fields[i+1])
+		st.wanted, st.change, st.submodule = facts[3], 'M', facts[0] == realgit.Gitlink
+		if strings.Trim(facts[0], "0") == "" {
 			st.change = 'A'
-		} else if strings.Trim(change.New.Mode, "0") == "" {
+		} else if strings.Trim(facts[1], "0") == "" {
 			st.change = 'D'
 		}
 	}
+	return err
 }
 
 func (s *survey) readStatus(status *realgit.Query) error {

@@ -15,7 +15,6 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/files"
-	"gitlatch/internal/gitfiles"
 	"gitlatch/internal/realgit"
 )
 
@@ -124,7 +123,7 @@ func (s Store) pack(plan *Plan, path string) (int64, error) {
 	var staged strings.Builder
 	for _, entry := range plan.Paths {
 		for _, indexed := range entry.Index {
-			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != gitfiles.Gitlink {
+			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != realgit.Gitlink {
 				staged.WriteString(facts[1] + "\n")
 			}
 		}

@@ -36,7 +36,7 @@ func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
 		s.Source = "HEAD"
 	}
 	status := s.Start(git)
-	if err := cmp.Or(s.readHidden(repo), s.readSource(repo.Head), s.readStatus(status)); err != nil {
+	if err := cmp.Or(s.readHidden(), s.readSource(repo.Head), s.readStatus(status)); err != nil {
 		if _, listing := s.listIndex(); realgit.Exited(listing, 128) { // a bad pathspec or index, which stops the command too
 			return s.plan, nil
 		}
