@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // Limits on a policy file, far above real use.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 )
 
 const maxProblems = 10

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }

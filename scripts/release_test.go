@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"gitlatch/config"
-	"gitlatch/internal/layout"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
+	"gitlatch/internal/sys/layout"
 )
 
 func TestRelease(t *testing.T) {

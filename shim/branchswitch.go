@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/internal/files"
-	"gitlatch/internal/latch"
-	"gitlatch/internal/text"
+	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 func mayLeaveBranch(inv *argv.Invocation) bool {

@@ -8,9 +8,9 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/config"
-	"gitlatch/internal/files"
-	"gitlatch/internal/latch"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/sys/files"
 )
 
 // Call is a parsed call with the facts about it. Each fact is asked of git when it is first
@@ -20,7 +20,7 @@ type Call struct {
 	Request
 	Inv    *argv.Invocation
 	Policy *config.Policy
-	Git    realgit.Git
+	Git    git.Client
 	// RepoPolicies are the repository's files that LoadPolicy could read.
 	RepoPolicies []*config.Policy
 
@@ -29,7 +29,7 @@ type Call struct {
 	external    bool // a "!" alias or a git-NAME program
 	mayLoosen   bool // the work tree's policy lacks something that HEAD's has
 	byGit       bool // a running rebase, or a hook, makes the call
-	repo        *realgit.Repo
+	repo        *git.Repo
 	repoAsked   bool
 	views       map[string]*view
 	remotes     map[string]map[string]string // each URL's refs
@@ -47,7 +47,7 @@ func (s *Shim) Open(request Request) *Call {
 	c.Inv = argv.Parse(request.Args, env)
 	place := [2]string{env.Get("PATH"), request.Dir}
 	if c.Git = s.found[place]; c.Git.Path == "" {
-		c.Git, c.err = realgit.Find(s.Policy.Git, env, request.Dir)
+		c.Git, c.err = git.Find(s.Policy.Git, env, request.Dir)
 		s.found[place] = c.Git
 	}
 	c.Git.Answers, c.Git.Offline = &s.answers, request.Ahead
@@ -66,12 +66,12 @@ func (c *Call) fail(err error) { c.err = cmp.Or(c.err, err) }
 func (c *Call) warn(message string) { c.warnings = append(c.warnings, message) }
 
 // answer returns git's output. The exit statuses in empty mean that there is none.
-func (c *Call) answer(query *realgit.Query, empty ...int) string {
+func (c *Call) answer(query *git.Query, empty ...int) string {
 	out, err := query.Output()
 	if err == nil {
 		return out
 	}
-	if !realgit.Exited(err, empty...) {
+	if !git.Exited(err, empty...) {
 		c.fail(err)
 	}
 	return ""
@@ -84,7 +84,7 @@ func (c *Call) ask(args ...string) string {
 // holds asks a question that git answers by exit status 0 or 1.
 func (c *Call) holds(args ...string) bool {
 	_, err := c.Git.Ask(args...).Output()
-	if !realgit.Exited(err, 1) {
+	if !git.Exited(err, 1) {
 		c.fail(err)
 	}
 	return err == nil
@@ -126,7 +126,7 @@ func (c *Call) prefetch() {
 }
 
 // Repo returns the call's repository, or nil if git will not work in one there.
-func (c *Call) Repo() *realgit.Repo {
+func (c *Call) Repo() *git.Repo {
 	if !c.repoAsked && c.Git.Path != "" {
 		repo, err := c.Git.StartRepo(config.RepoFile).Wait()
 		c.fail(err)
@@ -146,7 +146,7 @@ func (c *Call) headEntry(file string) (mode, object string) {
 		return "", ""
 	}
 	listing := c.answer(c.Git.Ask("ls-tree", "-z", "--full-tree", c.Repo().Head, "--", path.Dir(file)+"/"))
-	for _, entry := range realgit.Split(listing, "\x00") {
+	for _, entry := range git.Split(listing, "\x00") {
 		facts, name, _ := strings.Cut(entry, "\t")
 		if fields := strings.Fields(facts); name == file && fields[1] == "blob" {
 			return fields[0], fields[2]

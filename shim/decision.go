@@ -7,8 +7,8 @@ import (
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/audit"
+	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
-	"gitlatch/internal/realgit"
 )
 
 // Decision is what becomes of a call.
@@ -117,8 +117,8 @@ func (d *Decision) status() int {
 }
 
 // gitFailure is set when a rehearsal of the call failed, so that git's own answer stands.
-func (d *Decision) gitFailure() *realgit.Error {
-	var failure *realgit.Error
+func (d *Decision) gitFailure() *git.Error {
+	var failure *git.Error
 	for _, f := range d.Findings {
 		if d.refuses(f) && f.failure == nil {
 			return nil

@@ -8,10 +8,10 @@ import (
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 	"gitlatch/internal/snapshot"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 func mayDiscard(inv *argv.Invocation) bool {
@@ -65,7 +65,7 @@ func discard(c *Call) []Finding {
 // and git status must not run the filters of a line that nobody has approved.
 func (c *Call) surveysAhead() bool {
 	return c.Policy.Mode(config.Discard) == config.Refuse && !c.Inv.Is("worktree", "rm") && !files.Exists(c.Repo().WorkTree+"/.gitmodules") &&
-		!slices.ContainsFunc(c.Config(), func(e realgit.Entry) bool { return strings.HasPrefix(e.Key, "filter.") })
+		!slices.ContainsFunc(c.Config(), func(e git.Entry) bool { return strings.HasPrefix(e.Key, "filter.") })
 }
 
 // saveSnapshot keeps what the call would destroy, or else refuses the call.

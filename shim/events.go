@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"gitlatch/argv"
+	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/realgit"
 )
 
 var (
@@ -66,7 +66,7 @@ func (c *Call) running(gates []hooks.Gate) []hooks.Gate {
 
 func (c *Call) pullRebases() bool {
 	if option, given := c.Inv.Last("rebase"); given {
-		return option.On && (option.Value == "" || realgit.IsTrue(option.Value))
+		return option.On && (option.Value == "" || git.IsTrue(option.Value))
 	}
 	config := c.Config()
 	return config.Bool("branch."+c.Repo().Branch+".rebase", config.Bool("pull.rebase", false))
@@ -86,7 +86,7 @@ func (c *Call) pulled() string {
 }
 
 // storedMergeOptions reads branch.NAME.mergeOptions, which git puts before a merge's own.
-func (c *Call) storedMergeOptions(config realgit.Config) *argv.Invocation {
+func (c *Call) storedMergeOptions(config git.Config) *argv.Invocation {
 	return mergeOptions(config.Get("branch." + c.Repo().Branch + ".mergeoptions"))
 }
 
@@ -96,7 +96,7 @@ func mergeOptions(setting string) *argv.Invocation {
 }
 
 // configSkipsMerge reports whether mergeOptions holds a --no-verify that the call leaves in force.
-func (c *Call) configSkipsMerge(config realgit.Config) bool {
+func (c *Call) configSkipsMerge(config git.Config) bool {
 	_, typed := c.Inv.Last("verify")
 	return c.Inv.Is("merge", "pull") && !c.Inv.On("continue") && !typed && c.storedMergeOptions(config).Off("verify")
 }
@@ -120,7 +120,7 @@ func (c *Call) mergeCommits() bool {
 	if c.Inv.Is("pull") {
 		forward = cmp.Or(config.Get("pull.ff"), forward)
 	}
-	onlyForward, mayForward := forward == "only", forward == "" || realgit.IsTrue(forward)
+	onlyForward, mayForward := forward == "only", forward == "" || git.IsTrue(forward)
 	if ff, given := option("ff", "ff-only"); given {
 		onlyForward, mayForward = ff.Name == "ff-only", ff.On
 	}

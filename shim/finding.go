@@ -8,10 +8,10 @@ import (
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/audit"
+	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/realgit"
 	"gitlatch/internal/snapshot"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 )
 
 // Finding is what a guard or a rule has against a call, worded for the agent that made it.
@@ -34,7 +34,7 @@ type Finding struct {
 	options   []string      // or adding these
 	inherited bool          // the agent may not have set them
 	loss      *snapshot.Plan
-	failure   *realgit.Error
+	failure   *git.Error
 }
 
 func (f Finding) strippable() bool { return len(f.switches)+len(f.options) > 0 }

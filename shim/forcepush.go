@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gitlatch/argv"
-	"gitlatch/internal/realgit"
-	"gitlatch/internal/text"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/text"
 )
 
 func pushes(inv *argv.Invocation) bool { return inv.Is("push") && !inv.On("dry-run") }
@@ -65,7 +65,7 @@ func (c *Call) forces() bool {
 	}
 	config, prefix := c.Config(), "remote."+c.pushRemote()
 	return config.Bool(prefix+".mirror", false) ||
-		slices.ContainsFunc(config, func(e realgit.Entry) bool { return e.Key == prefix+".push" && forcing(e.Value) })
+		slices.ContainsFunc(config, func(e git.Entry) bool { return e.Key == prefix+".push" && forcing(e.Value) })
 }
 
 func (c *Call) pushRemote() string {
@@ -89,7 +89,7 @@ func (c *Call) held(r rewind) []string {
 		if subject == "" { // a clone may keep no reflog
 			commits = append(commits, c.commitNamed(ref))
 		}
-		for _, line := range realgit.Split(c.answer(c.Git.Ask("reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"), 128), "\n") {
+		for _, line := range git.Split(c.answer(c.Git.Ask("reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"), 128), "\n") {
 			if commit, said, _ := strings.Cut(line, " "); strings.HasPrefix(said, subject) {
 				commits = append(commits, commit)
 			}
@@ -120,7 +120,7 @@ func (c *Call) held(r rewind) []string {
 
 // dropped returns the first few of the commits that a rewind takes from others.
 func (c *Call) dropped(r rewind) (subjects []string, found bool) {
-	git := c.Git
+	client := c.Git
 	if !c.holds("cat-file", "-e", r.old) {
 		// They are fetched into a scratch folder, so that judging changes nothing.
 		scratch, err := os.MkdirTemp("", "gitlatch-")
@@ -128,16 +128,16 @@ func (c *Call) dropped(r rewind) (subjects []string, found bool) {
 			return nil, true
 		}
 		defer os.RemoveAll(scratch)
-		git.Env = git.Env.Set("GIT_OBJECT_DIRECTORY", scratch).Set("GIT_ALTERNATE_OBJECT_DIRECTORIES", c.Repo().CommonDir+"/objects")
-		if _, err := git.Output("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
+		client.Env = client.Env.Set("GIT_OBJECT_DIRECTORY", scratch).Set("GIT_ALTERNATE_OBJECT_DIRECTORIES", c.Repo().CommonDir+"/objects")
+		if _, err := client.Output("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
 			"--no-write-commit-graph", "--refmap=", "--", r.url, r.ref); err != nil {
 			return []string{fmt.Sprintf("%.12s, which this clone has not fetched", r.old)}, true
 		}
 	}
 	revs := strings.Join(append([]string{r.old}, c.held(r)...), "\n^") + "\n"
-	out := c.answer(git.Feed(strings.NewReader(revs), "log", "--ignore-missing", "--stdin", "--no-show-signature", "--no-color", "--format=%h %<(72,trunc)%s%x00%an", "--abbrev=10"))
+	out := c.answer(client.Feed(strings.NewReader(revs), "log", "--ignore-missing", "--stdin", "--no-show-signature", "--no-color", "--format=%h %<(72,trunc)%s%x00%an", "--abbrev=10"))
 	const shown = 5
-	lines := realgit.Split(out, "\n")
+	lines := git.Split(out, "\n")
 	for _, line := range lines[:min(len(lines), shown)] {
 		subject, author, _ := strings.Cut(line, "\x00")
 		subjects = append(subjects, strings.TrimSpace(subject)+" ("+author+")")

@@ -10,9 +10,9 @@ import (
 	"syscall"
 
 	"gitlatch/config"
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 	"gitlatch/internal/snapshot"
+	"gitlatch/internal/sys/files"
 )
 
 // prefetchDiscard starts the slow questions on a guess of the paths. A wrong guess only costs time.
@@ -107,30 +107,30 @@ func (c *Call) cleaned() *snapshot.Plan {
 }
 
 // rehearseClean asks the dry run: aimed at one ignored file, clean may take the whole ignored folder.
-func (c *Call) rehearseClean() *realgit.Query {
+func (c *Call) rehearseClean() *git.Query {
 	return askClean(c.Git, c.Inv.WithOptions("--dry-run", "--no-quiet", "--no-interactive").Rest()...)
 }
 
-func askClean(git realgit.Git, args ...string) *realgit.Query {
-	return git.With("-c", "core.quotePath=true").Ask(append([]string{"clean"}, args...)...)
+func askClean(client git.Client, args ...string) *git.Query {
+	return client.With("-c", "core.quotePath=true").Ask(append([]string{"clean"}, args...)...)
 }
 
 // doomed returns the paths, from the top, in a dry run of clean. Empty folders alone are no loss.
-func (c *Call) doomed(git realgit.Git, repo *realgit.Repo, dryRun *realgit.Query) []string {
+func (c *Call) doomed(client git.Client, repo *git.Repo, dryRun *git.Query) []string {
 	// A dry run that fails on some paths still lists others, which the real run deletes.
 	out, err := dryRun.Output()
-	if !realgit.Exited(err, 1, 128) {
+	if !git.Exited(err, 1, 128) {
 		c.fail(err)
 	}
 	if out == "" {
 		return nil
 	}
-	below := strings.TrimSuffix(c.answer(git.Ask("rev-parse", "--show-prefix")), "\n")
+	below := strings.TrimSuffix(c.answer(client.Ask("rev-parse", "--show-prefix")), "\n")
 	var names []string
 	holdsFiles := false
-	for _, line := range realgit.Split(out, "\n") {
+	for _, line := range git.Split(out, "\n") {
 		if name, removes := strings.CutPrefix(line, "Would remove "); removes {
-			name = filepath.Join(below, realgit.Unquote(name))
+			name = filepath.Join(below, git.Unquote(name))
 			names, holdsFiles = append(names, name), holdsFiles || hasFiles(repo.WorkTree+"/"+name)
 		}
 	}
@@ -166,16 +166,16 @@ func (c *Call) removedWorktree() *snapshot.Plan {
 	if name == "" || len(matches) != 1 || matches[0] == all[0] || !files.Exists(matches[0].path+"/.git") {
 		return nil
 	}
-	git := c.Git.In(matches[0].path)
-	repo, err := git.StartRepo(config.RepoFile).Wait()
+	client := c.Git.In(matches[0].path)
+	repo, err := client.StartRepo(config.RepoFile).Wait()
 	if c.fail(err); repo == nil {
 		return nil
 	}
-	plan, err := snapshot.Survey(git, repo, snapshot.Overwrite{Source: cmp.Or(repo.Head, c.emptyTree()), Index: true, Work: true, Submodules: true})
+	plan, err := snapshot.Survey(client, repo, snapshot.Overwrite{Source: cmp.Or(repo.Head, c.emptyTree()), Index: true, Work: true, Submodules: true})
 	if c.fail(err); err != nil {
 		return nil
 	}
-	plan.Doomed, plan.Interactive = append(plan.Doomed, c.doomed(git, repo, askClean(git, "--dry-run", "-ffdx"))...), matches[0].locked
+	plan.Doomed, plan.Interactive = append(plan.Doomed, c.doomed(client, repo, askClean(client, "--dry-run", "-ffdx"))...), matches[0].locked
 	if repo.Branch == "" && c.ask("rev-list", "-1", repo.Head, "--not", "--branches", "--tags", "--remotes") != "" {
 		plan.Branches = []snapshot.Branch{{Commit: repo.Head}}
 	}
@@ -186,7 +186,7 @@ func (c *Call) removedWorktree() *snapshot.Plan {
 func (c *Call) droppedStashes() *snapshot.Plan {
 	plan := &snapshot.Plan{}
 	name := stashNamed(c.Inv.Operand(0))
-	for _, line := range realgit.Split(c.answer(c.Git.Ask("stash", "list", "--no-show-signature", "--format=%H %gs"), 128), "\n") {
+	for _, line := range git.Split(c.answer(c.Git.Ask("stash", "list", "--no-show-signature", "--format=%H %gs"), 128), "\n") {
 		commit, subject, _ := strings.Cut(line, " ")
 		if c.Inv.Verb == "clear" || len(plan.Stashes) == 0 && commit == c.commitNamed(name) {
 			plan.Stashes = append(plan.Stashes, snapshot.Stash{Commit: commit, Subject: subject})

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
+	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/latch"
-	"gitlatch/internal/realgit"
-	"gitlatch/internal/text"
+	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 // mend words the refusal for latched gates that are gone, with the commands that restore them.
@@ -82,7 +82,7 @@ func (c *Call) atTop(command string) string {
 func (c *Call) restoreSetting(was latch.Gate) []string {
 	var steps []string
 	out := c.answer(c.Git.For(c.Inv.Without(c.suspects()...)).Ask("config", "-z", "--show-scope", "--show-origin", "--get-all", hooks.PathKey), 1)
-	fields := realgit.Split(out, "\x00")
+	fields := git.Split(out, "\x00")
 	found := false
 	for end := len(fields); end >= 3 && !found; end -= 3 {
 		origin, value := strings.TrimPrefix(fields[end-2], "file:"), fields[end-1]

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/internal/files"
+	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/latch"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/sys/files"
 )
 
 // latches is wider than runsGate: a dry run shows the gates as well as any call.
@@ -165,7 +165,7 @@ func folderOf(was latch.Gate, v *view) hooks.Folder {
 	if was.Scope == "" {
 		return v.place.Folder(nil)
 	}
-	return v.place.Folder(realgit.Config{{Scope: was.Scope, Key: hooks.PathKey, Value: was.Setting}})
+	return v.place.Folder(git.Config{{Scope: was.Scope, Key: hooks.PathKey, Value: was.Setting}})
 }
 
 func sameFolder(was latch.Gate, v *view) bool {

@@ -10,8 +10,8 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/internal/agent"
-	"gitlatch/internal/files"
-	"gitlatch/internal/proc"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/proc"
 )
 
 // git puts its exec path first on its children's PATH, so they miss the shim. For a command

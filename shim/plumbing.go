@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/internal/files"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 func mayPlumb(inv *argv.Invocation) bool { return inv.Is("send-pack") || bareCommit(inv) != "" }

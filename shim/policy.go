@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gitlatch/config"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 )
 
 // LoadPolicy sets c.Policy to what holds in the call's repository: the stricter of the work
@@ -22,7 +22,7 @@ func (c *Call) LoadPolicy() error {
 	var workErr, headErr error
 	if work = c.shim.policies[repo.WorkTree]; work == nil && repo.WorkTree != "" {
 		work, workErr = c.validated(config.LoadRepo(repo.WorkTree))
-		if c.shim.policies[repo.WorkTree] = work; work != nil && realgit.IsBlob(repo.HeadFile, work.Text) {
+		if c.shim.policies[repo.WorkTree] = work; work != nil && git.IsBlob(repo.HeadFile, work.Text) {
 			c.shim.policies[repo.HeadFile] = work // as it nearly always is, which spares a question
 		}
 	}

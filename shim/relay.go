@@ -12,10 +12,10 @@ import (
 	"syscall"
 
 	"gitlatch/argv"
-	"gitlatch/internal/files"
+	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/sys/files"
 )
 
 // Only a hook sees exactly what git commits or pushes. Where there are commit rules, git gets a
@@ -89,7 +89,7 @@ func (s *Shim) relayHook(request Request) int {
 		if !runnable {
 			return 0
 		}
-		return orShell(hook, func(args []string) (int, error) { return 0, realgit.Exec(args[0], args, env) })
+		return orShell(hook, func(args []string) (int, error) { return 0, git.Exec(args[0], args, env) })
 	}
 	input, err := io.ReadAll(os.Stdin)
 	if err != nil {

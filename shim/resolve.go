@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 )
 
 // resolve finds the command that git will really run. Like git it tries a builtin, a git-NAME
@@ -35,7 +35,7 @@ func (c *Call) meaning(name string) []string {
 	config := c.Config()
 	alias, isAlias := aliasFor(config, name, c.version)
 	switch {
-	case c.Inv.Deprecated() && isAlias && realgit.AtLeast(c.version(), 2, 51, 1):
+	case c.Inv.Deprecated() && isAlias && git.AtLeast(c.version(), 2, 51, 1):
 	case files.Executable(c.execPath() + "/git-" + name):
 		return nil
 	case c.onPath("git-" + name):
@@ -53,9 +53,9 @@ func (c *Call) meaning(name string) []string {
 	return nil
 }
 
-func aliasFor(config realgit.Config, name string, version func() string) (string, bool) {
+func aliasFor(config git.Config, name string, version func() string) (string, bool) {
 	for _, entry := range slices.Backward(config) {
-		if strings.EqualFold(entry.Key, "alias."+name) || entry.Key == "alias."+name+".command" && realgit.AtLeast(version(), 2, 54) {
+		if strings.EqualFold(entry.Key, "alias."+name) || entry.Key == "alias."+name+".command" && git.AtLeast(version(), 2, 54) {
 			return entry.Value, true
 		}
 	}
@@ -69,12 +69,12 @@ func (c *Call) onPath(program string) bool {
 }
 
 // correction asks git which command help.autocorrect would run for a typo.
-func (c *Call) correction(config realgit.Config, typo string) []string {
+func (c *Call) correction(config git.Config, typo string) []string {
 	if !config.Bool("help.autocorrect", false) || slices.Contains([]string{"never", "show"}, config.Get("help.autocorrect")) {
 		return nil
 	}
 	_, err := c.Git.With("-c", "help.autocorrect=0").Ask("help", "--exclude-guides", "--", typo).Output()
-	if exit, ok := errors.AsType[*realgit.Error](err); ok {
+	if exit, ok := errors.AsType[*git.Error](err); ok {
 		if _, guess, one := strings.Cut(exit.Stderr, "The most similar command is\n"); one {
 			return strings.Fields(guess)
 		}
@@ -85,7 +85,7 @@ func (c *Call) correction(config realgit.Config, typo string) []string {
 // learnOptions reads the call again with the options of the installed git.
 func (c *Call) learnOptions() {
 	usage, err := c.Git.Ask(c.Inv.UsageArgs()...).Output()
-	if exit, ok := errors.AsType[*realgit.Error](err); ok {
+	if exit, ok := errors.AsType[*git.Error](err); ok {
 		usage += exit.Stderr
 	}
 	c.Inv = c.Inv.WithUsage(usage)

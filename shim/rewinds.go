@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 )
 
 // rewind is a remote ref that a push would force or delete.
@@ -16,7 +16,7 @@ type rewind struct {
 	old, new    string // new is empty for a deletion
 }
 
-func (c *Call) rewinds() ([]rewind, *realgit.Error) {
+func (c *Call) rewinds() ([]rewind, *git.Error) {
 	if c.Ahead {
 		return c.foreseePush(), nil
 	}
@@ -24,10 +24,10 @@ func (c *Call) rewinds() ([]rewind, *realgit.Error) {
 }
 
 // rehearsePush asks a dry run what the push would do. If that fails outright, so would the push.
-func (c *Call) rehearsePush() ([]rewind, *realgit.Error) {
+func (c *Call) rehearsePush() ([]rewind, *git.Error) {
 	rehearsal := c.Inv.WithOptions("--dry-run", "--porcelain", "--no-verify", "--no-quiet", "--no-signed", "--no-recurse-submodules", "--no-atomic")
 	out, err := c.Git.With("-c", "core.abbrev=no").Ask(append([]string{"push"}, rehearsal.Rest()...)...).Output()
-	failure, exited := errors.AsType[*realgit.Error](err)
+	failure, exited := errors.AsType[*git.Error](err)
 	if exited && failure.Code > 0 && !strings.Contains(out, "\t") {
 		return nil, failure
 	} else if !exited || failure.Code < 0 {
@@ -35,7 +35,7 @@ func (c *Call) rehearsePush() ([]rewind, *realgit.Error) {
 	}
 	var rewinds []rewind
 	url := ""
-	for _, line := range realgit.Split(out, "\n") {
+	for _, line := range git.Split(out, "\n") {
 		fields := strings.Split(line, "\t")
 		if shown, ok := strings.CutPrefix(line, "To "); ok {
 			url = c.pushURL(shown)
@@ -57,7 +57,7 @@ func (c *Call) rehearsePush() ([]rewind, *realgit.Error) {
 
 // pushURL returns the URL that git shows without its credentials.
 func (c *Call) pushURL(shown string) string {
-	urls := realgit.Split(c.answer(c.Git.Ask("remote", "get-url", "--push", "--all", "--", c.pushRemote()), 2, 128), "\n")
+	urls := git.Split(c.answer(c.Git.Ask("remote", "get-url", "--push", "--all", "--", c.pushRemote()), 2, 128), "\n")
 	_, place, _ := strings.Cut(shown, "://")
 	for _, url := range append(urls, c.pushRemote()) {
 		if strings.HasSuffix(url, cmp.Or(place, shown)) {
@@ -77,7 +77,7 @@ func (c *Call) remoteRefs(url string) map[string]string {
 		question = []string{"for-each-ref", fmt.Sprintf("--format=%%(objectname)%%09refs/heads/%%(refname:lstrip=%d)", strings.Count(tracking, "/")+1), tracking}
 	}
 	refs := map[string]string{}
-	for _, line := range realgit.Split(c.ask(question...), "\n") {
+	for _, line := range git.Split(c.ask(question...), "\n") {
 		object, name, _ := strings.Cut(line, "\t")
 		refs[name] = object
 	}

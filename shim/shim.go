@@ -10,10 +10,10 @@ import (
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/audit"
+	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
-	"gitlatch/internal/layout"
-	"gitlatch/internal/realgit"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/layout"
+	"gitlatch/internal/sys/text"
 )
 
 // Exit statuses of the shim's own.
@@ -32,8 +32,8 @@ type Shim struct {
 	Validate func(*config.Policy) error
 
 	// What is learnt is kept, since a shell line may hold many calls.
-	answers  realgit.Answers
-	found    map[[2]string]realgit.Git // by PATH and folder
+	answers  git.Answers
+	found    map[[2]string]git.Client  // by PATH and folder
 	policies map[string]*config.Policy // by blob or work tree
 }
 
@@ -55,7 +55,7 @@ func Load() (*Shim, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shim{Install: install, found: map[[2]string]realgit.Git{}, policies: map[string]*config.Policy{}}
+	s := &Shim{Install: install, found: map[[2]string]git.Client{}, policies: map[string]*config.Policy{}}
 	if s.Policy, s.Broken = config.LoadInstalled(install.Policy); s.Broken != nil {
 		s.Policy = config.Default()
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"gitlatch/argv"
-	"gitlatch/internal/files"
+	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/sys/files"
 )
 
 func writesConfig(inv *argv.Invocation) bool {
@@ -59,9 +59,9 @@ func skippingOverrides(c *Call, typed bool) []Finding {
 
 // plainlyOff recognises settings that have no other purpose than to turn hooks off.
 func plainlyOff(key, value string, bare bool) bool {
-	_, hookField := realgit.Subsection(key, "hook")
+	_, hookField := git.Subsection(key, "hook")
 	return !bare && (key == hooks.PathKey && (value == "" || files.Same(value, os.DevNull)) ||
-		hookField == "enabled" && !realgit.IsTrue(value))
+		hookField == "enabled" && !git.IsTrue(value))
 }
 
 // storedSkip refuses only the plain cases. Others need no prediction: husky, for one, names
@@ -73,10 +73,10 @@ func storedSkip(c *Call, write argv.ConfigWrite) []Finding {
 	}
 	stored := c.stored()
 	var lost []hooks.Gate
-	if _, setting := realgit.Subsection(write.Key, "branch"); setting == "mergeoptions" && mergeOptions(write.Value).Off("verify") {
+	if _, setting := git.Subsection(write.Key, "branch"); setting == "mergeoptions" && mergeOptions(write.Value).Off("verify") {
 		lost = hooks.For(stored.gates, mergeEvents)
 	} else if plainlyOff(write.Key, write.Value, false) {
-		after := stored.config.With(realgit.Entry{Scope: scope, Key: write.Key, Value: write.Value})
+		after := stored.config.With(git.Entry{Scope: scope, Key: write.Key, Value: write.Value})
 		lost = hooks.Lost(stored.gates, stored.place.Gates(after))
 	}
 	if len(lost) == 0 {

@@ -2,7 +2,7 @@ package shim
 
 import (
 	"gitlatch/argv"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 )
 
 func signs(inv *argv.Invocation) bool {

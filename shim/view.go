@@ -7,10 +7,10 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/config"
-	"gitlatch/internal/files"
+	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
-	"gitlatch/internal/latch"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/sys/files"
 )
 
 // Variables that choose which config files git reads.
@@ -21,8 +21,8 @@ const commonDirVariable = "GIT_COMMON_DIR"
 // view is the repository as a call would see it with some of its switches taken out. Guards
 // judge a switch by its effect: they compare the views with it and without.
 type view struct {
-	repo   *realgit.Repo
-	config realgit.Config
+	repo   *git.Repo
+	config git.Config
 	place  hooks.Place
 	gates  []hooks.Gate
 	taken  []argv.Switch
@@ -31,7 +31,7 @@ type view struct {
 // suspects returns the switches that could change the gates or signing.
 func (c *Call) suspects() []argv.Switch {
 	overrides := slices.DeleteFunc(c.Inv.Overrides(), func(s argv.Switch) bool {
-		_, branchSetting := realgit.Subsection(s.Key, "branch")
+		_, branchSetting := git.Subsection(s.Key, "branch")
 		return s.Key != hooks.PathKey && !isInclude(s) && !strings.HasPrefix(s.Key, "hook.") &&
 			branchSetting != "mergeoptions" && s.Key != "commit.gpgsign" && s.Key != "tag.gpgsign"
 	})
@@ -48,32 +48,32 @@ func isConfigFile(s argv.Switch) bool {
 
 // askConfig starts the question for the config without taken. Plain overrides are left out
 // of the question and returned to be laid over the answer, so that most views share one.
-func (c *Call) askConfig(taken []argv.Switch) (realgit.ConfigQuery, []argv.Switch) {
+func (c *Call) askConfig(taken []argv.Switch) (git.ConfigQuery, []argv.Switch) {
 	var plain []argv.Switch
 	if suspects := c.suspects(); !slices.ContainsFunc(suspects, isInclude) {
 		plain = slices.DeleteFunc(suspects, argv.Switch.IsVariable)
 	}
-	git := c.Git.For(c.Inv.Without(slices.Concat(taken, plain)...))
+	client := c.Git.For(c.Inv.Without(slices.Concat(taken, plain)...))
 	if slices.ContainsFunc(taken, func(s argv.Switch) bool { return s.IsVariable() || isInclude(s) }) {
 		// What was taken out may be what made git trust the repository.
-		git = git.With("-c", "safe.directory=*")
+		client = client.With("-c", "safe.directory=*")
 	}
-	return git.StartConfig(), minus(plain, taken)
+	return client.StartConfig(), minus(plain, taken)
 }
 
-func (c *Call) configWithout(taken []argv.Switch) realgit.Config {
+func (c *Call) configWithout(taken []argv.Switch) git.Config {
 	query, overrides := c.askConfig(taken)
 	config, err := query.Wait()
-	if len(taken) > 0 && realgit.Exited(err, 128) {
+	if len(taken) > 0 && git.Exited(err, 128) {
 		return c.Config() // the call hides a config that git cannot read, and so takes nothing away
-	} else if !realgit.Exited(err, 128, 129) { // if git dies here it dies in the call too, and says why
+	} else if !git.Exited(err, 128, 129) { // if git dies here it dies in the call too, and says why
 		c.fail(err)
 	}
 	return config.Overridden(overrides)
 }
 
 // Config returns git's config as the call has it.
-func (c *Call) Config() realgit.Config { return c.configWithout(nil) }
+func (c *Call) Config() git.Config { return c.configWithout(nil) }
 
 // viewWithout needs a repository.
 func (c *Call) viewWithout(taken []argv.Switch) *view {

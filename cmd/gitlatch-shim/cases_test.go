@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // A skip case gets a commit or a push past rejecting hooks on bare git. An ordinary case must end

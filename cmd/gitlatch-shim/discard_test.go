@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // state prints all of a checkout that a discarding command can change.

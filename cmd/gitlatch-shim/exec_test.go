@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // fakeGit puts a script where real git is, which can call $REAL.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 const preCommitConfig = `cat > .pre-commit-config.yaml <<END

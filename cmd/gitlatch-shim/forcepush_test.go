@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // colleague pushes a commit to main, a branch and a tag that this clone has not seen.

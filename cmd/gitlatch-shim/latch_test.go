@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // npx stands in for the real one, which would look for the package in the project.

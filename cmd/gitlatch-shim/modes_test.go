@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"gitlatch/argv"
-	"gitlatch/internal/testbed"
-	"gitlatch/internal/text"
+	"gitlatch/internal/dev/testbed"
+	"gitlatch/internal/sys/text"
 )
 
 const signing = `printf '#!/bin/sh\ncat >/dev/null; echo signed >> "$CASE/hooks.log"; printf "\\n[GNUPG:] SIG_CREATED \\n" >&2; echo sig\n' > ../gpg

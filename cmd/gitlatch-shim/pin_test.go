@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 const head = "git symbolic-ref -q HEAD; git rev-parse HEAD"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // terminalFunctions drive a shell in a real terminal. see waits for a text on the screen.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gitlatch/internal/agent/person"
 	"gitlatch/internal/audit"
+	"gitlatch/internal/audit/read"
 	"gitlatch/internal/grant"
-	"gitlatch/internal/logread"
-	"gitlatch/internal/person"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 
@@ -47,7 +47,7 @@ func allow(args []string) error {
 
 func allowEvent(s *shim.Shim, id string) error {
 	request := requestHere("git")
-	log := logread.Reader{Dir: s.Install.LogDir, Here: request.Dir}
+	log := read.Reader{Dir: s.Install.LogDir, Here: request.Dir}
 	event, _, err := log.Find(id)
 	switch {
 	case err != nil:

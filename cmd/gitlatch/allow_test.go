@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
-	"gitlatch/internal/text"
+	"gitlatch/internal/dev/testbed"
+	"gitlatch/internal/sys/text"
 )
 
 // atTerminal returns a script that runs a command on a pseudo-terminal and types an answer.

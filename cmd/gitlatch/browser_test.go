@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // WebDriver's codes for keys.

@@ -14,7 +14,7 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/rules"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // Each script prints what its shell offers for $LINE, from the completions that were installed.

@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

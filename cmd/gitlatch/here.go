@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gitlatch/internal/agent/person"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/person"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gitlatch/internal/runtimes"
+	"gitlatch/internal/agent/runtimes"
 	"gitlatch/shim"
 )
 

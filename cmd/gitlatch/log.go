@@ -12,9 +12,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/files"
-	"gitlatch/internal/logread"
-	"gitlatch/internal/logview"
+	"gitlatch/internal/audit/read"
+	"gitlatch/internal/audit/review"
+	"gitlatch/internal/sys/files"
 )
 
 func logCommand() *cli.Command {
@@ -53,7 +53,7 @@ func showLog(c *cli.Context) error {
 		}
 	}
 	out := bufio.NewWriter(os.Stdout)
-	table := logview.NewTable(out, logview.StyleOf(os.Stdout), c.Bool("json"))
+	table := review.NewTable(out, review.StyleOf(os.Stdout), c.Bool("json"))
 	switch {
 	case event != "" && c.Bool("follow"):
 		return errors.New("give an event or --follow, not both")
@@ -67,7 +67,7 @@ func showLog(c *cli.Context) error {
 	return errors.Join(err, out.Flush())
 }
 
-func listRecords(s *selection, table *logview.Table, all, follow bool) error {
+func listRecords(s *selection, table *review.Table, all, follow bool) error {
 	// A record comes by twice if it moves from a spool into the log meanwhile.
 	shown := map[string]bool{}
 	trials := slices.Contains(s.filter.Agents, audit.Doctor)
@@ -88,7 +88,7 @@ func listRecords(s *selection, table *logview.Table, all, follow bool) error {
 	}
 }
 
-func showEvent(s *selection, table *logview.Table, id string, all bool) error {
+func showEvent(s *selection, table *review.Table, id string, all bool) error {
 	event, line, err := s.reader.Find(id)
 	if s.finish(); err != nil {
 		return err
@@ -101,9 +101,9 @@ func showEvent(s *selection, table *logview.Table, id string, all bool) error {
 		return table.Flush()
 	}
 	s.reader.Since, s.reader.Until = event.Time.AddDate(0, 0, -1), event.Time.AddDate(0, 0, 1)
-	around := logview.Around{Event: event}
+	around := review.Around{Event: event}
 	err = s.read(func(r *audit.Record, line []byte) {
-		if r.ID == id || r.Parent == id || r.ID == event.Parent || (all || !r.Routine()) && logread.SameRun(event, r) {
+		if r.ID == id || r.Parent == id || r.ID == event.Parent || (all || !r.Routine()) && read.SameRun(event, r) {
 			around.Add(r, line)
 		}
 	})

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/testbed"
-	"gitlatch/internal/text"
+	"gitlatch/internal/dev/testbed"
+	"gitlatch/internal/sys/text"
 )
 
 // recordLine returns a line of the log in which the id says what the record is for.

@@ -15,11 +15,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gitlatch/internal/text"
+	"gitlatch/internal/audit"
+	"gitlatch/internal/sys/text"
 )
-
-// version is set by the linker.
-var version = "dev"
 
 // errReported ends the program with status 1 after a command has said why.
 var errReported = cli.Exit("", 1)
@@ -48,7 +46,7 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:    "gitlatch",
 		Usage:   "keep git's hooks running, and every git call on record",
-		Version: version,
+		Version: audit.Release,
 		Commands: []*cli.Command{
 			runCommand(),
 			explainCommand(),

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }

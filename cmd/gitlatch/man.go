@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/config"
+	"gitlatch/internal/audit"
 )
 
 // manCommand is for scripts/build. It writes roff itself, because the library's way there
@@ -140,7 +141,7 @@ func (s *schema) values() string {
 }
 
 func title(name string, section int, summary string) {
-	fmt.Printf(".TH %s %d \"\" \"gitlatch %s\"\n", strings.ToUpper(name), section, version)
+	fmt.Printf(".TH %s %d \"\" \"gitlatch %s\"\n", strings.ToUpper(name), section, audit.Release)
 	request("SH", "NAME", name+" - "+summary)
 }
 

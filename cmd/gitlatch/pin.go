@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gitlatch/internal/latch"
-	"gitlatch/internal/person"
+	"gitlatch/internal/agent/person"
+	"gitlatch/internal/hooks/latch"
 )
 
 func pinCommand() *cli.Command {

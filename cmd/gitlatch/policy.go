@@ -12,7 +12,7 @@ import (
 	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/rules"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/retention"
+	"gitlatch/internal/audit/retention"
 )
 
 func pruneCommand() *cli.Command {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 // writeDay writes the file of some days ago: a refusal and a commit, then kilobytes of other records.

@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/logread"
-	"gitlatch/internal/report"
-	"gitlatch/internal/stats"
+	"gitlatch/internal/audit/read"
+	"gitlatch/internal/audit/review/report"
+	"gitlatch/internal/audit/review/stats"
 )
 
 func reportCommand() *cli.Command {
@@ -34,7 +34,7 @@ func writeReport(c *cli.Context) error {
 	output, all := c.String("output"), c.Bool("all")
 	if output == "" {
 		return errors.New("name the page to write, as in: gitlatch report -o report.html")
-	} else if logread.Reads(output) {
+	} else if read.Reads(output) {
 		return errors.New(output + " is named like a log: -o takes the page to write")
 	}
 	var page report.Page

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/report"
-	"gitlatch/internal/samplelog"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/audit/review/report"
+	"gitlatch/internal/dev/samplelog"
+	"gitlatch/internal/dev/testbed"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder for pictures of the report, such as docs/report.png")

@@ -14,7 +14,7 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/rules"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/logread"
-	"gitlatch/internal/text"
+	"gitlatch/internal/audit/read"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 
@@ -20,8 +20,8 @@ const sourcesHelp = "Reads the local log and its spools, or the files, folders a
 // selection is the records that log, stats and report were asked about.
 type selection struct {
 	shim   *shim.Shim
-	reader logread.Reader
-	filter logread.Filter
+	reader read.Reader
+	filter read.Filter
 
 	nextProgress      time.Time
 	progressShown     bool
@@ -44,10 +44,10 @@ func selectRecords(c *cli.Context, paths []string) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{shim: install, filter: logread.Filter{Agents: c.StringSlice("agent"), Sessions: c.StringSlice("session")}}
+	s := &selection{shim: install, filter: read.Filter{Agents: c.StringSlice("agent"), Sessions: c.StringSlice("session")}}
 	for flag, bound := range map[string]*time.Time{"since": &s.filter.Since, "until": &s.filter.Until} {
 		if c.IsSet(flag) {
-			if *bound, err = logread.ParseTime(c.String(flag), time.Now()); err != nil {
+			if *bound, err = read.ParseTime(c.String(flag), time.Now()); err != nil {
 				return nil, fmt.Errorf("--%s: %w", flag, err)
 			}
 		}
@@ -62,14 +62,14 @@ func selectRecords(c *cli.Context, paths []string) (*selection, error) {
 			s.filter.Repos = append(s.filter.Repos, real)
 		}
 	}
-	s.reader = logread.Reader{Paths: paths, Dir: install.Install.LogDir, Here: here, Since: s.filter.Since, Until: s.filter.Until}
+	s.reader = read.Reader{Paths: paths, Dir: install.Install.LogDir, Here: here, Since: s.filter.Since, Until: s.filter.Until}
 	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
 		s.reader.Progress = s.progress
 	}
 	return s, nil
 }
 
-func (s *selection) read(visit logread.Visit) error {
+func (s *selection) read(visit read.Visit) error {
 	defer s.finish()
 	return s.reader.Read(visit)
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/urfave/cli/v2"
 
+	"gitlatch/internal/agent/runtimes"
+	"gitlatch/internal/agent/setup"
+	"gitlatch/internal/agent/setup/settings"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/runtimes"
-	"gitlatch/internal/settings"
-	"gitlatch/internal/setup"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

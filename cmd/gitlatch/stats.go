@@ -12,10 +12,10 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/coverage"
-	"gitlatch/internal/files"
-	"gitlatch/internal/logview"
-	"gitlatch/internal/stats"
+	"gitlatch/internal/audit/review"
+	"gitlatch/internal/audit/review/coverage"
+	"gitlatch/internal/audit/review/stats"
+	"gitlatch/internal/sys/files"
 )
 
 func statsCommand() *cli.Command {
@@ -44,11 +44,11 @@ func showStats(c *cli.Context) error {
 	}
 	out := bufio.NewWriter(os.Stdout)
 	if !c.Bool("json") {
-		logview.Summary(out, logview.StyleOf(os.Stdout), summary)
+		review.Summary(out, review.StyleOf(os.Stdout), summary)
 	} else if encoded, err := json.MarshalIndent(summary, "", "  "); err != nil {
 		return err
 	} else {
-		fmt.Fprintln(out, logview.SafeJSON(encoded))
+		fmt.Fprintln(out, review.SafeJSON(encoded))
 	}
 	return out.Flush()
 }

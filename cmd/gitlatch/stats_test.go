@@ -14,9 +14,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/samplelog"
-	"gitlatch/internal/stats"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/audit/review/stats"
+	"gitlatch/internal/dev/samplelog"
+	"gitlatch/internal/dev/testbed"
 )
 
 const dayPolicy = `

@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gitlatch/internal/snapshot"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 )
 
 func undoCommand() *cli.Command {

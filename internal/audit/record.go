@@ -14,11 +14,14 @@ import (
 	"github.com/rs/zerolog"
 
 	"gitlatch/internal/agent"
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // Version is the record format's.
 const Version = 1
+
+// Release is gitlatch's version, set by the linker.
+var Release = "dev"
 
 // MaxRecord bounds a line, its line break included.
 const MaxRecord = 16_000
@@ -41,6 +44,9 @@ const (
 	Strip    = "strip"
 	Refuse   = "refuse"
 	Granted  = "granted"
+
+	// Outcome is no verdict: its record says how git ended the call that Parent names.
+	Outcome = "outcome"
 )
 
 // Doctor is the agent of doctor's live trials.
@@ -77,11 +83,36 @@ type Record struct {
 	Agent    string    `json:"agent,omitempty"`
 	Session  string    `json:"session,omitempty"`
 	Env      []string  `json:"env,omitempty"`
+	Remote   string    `json:"remote,omitempty"`  // the repository's URL
+	Release  string    `json:"version,omitempty"` // gitlatch's
+	Policy   string    `json:"policy,omitempty"`  // digest of the policy in force
+	// Inherited means that the caller typed none of the switches that were held against the call.
+	Inherited bool `json:"inherited,omitempty"`
+	// Awaited means that an outcome follows, unless the call is killed.
+	Awaited bool `json:"awaited,omitempty"`
+
+	Exit       *int      `json:"exit,omitempty"` // as a shell reports it: 128 and the number of a signal
+	Signal     int       `json:"signal,omitempty"`
+	DurationMS int64     `json:"duration_ms,omitempty"`
+	Gates      []string  `json:"gates,omitempty"`   // the hooks that the call had to pass
+	Commits    []string  `json:"commits,omitempty"` // made by the call, newest first
+	Pushed     []string  `json:"pushed,omitempty"`  // the tips that the call published
+	Receipts   []Receipt `json:"receipts,omitempty"`
+	// Unchecked are outgoing commits that had no receipt, so that their gates ran late.
+	Unchecked []string `json:"unchecked,omitempty"`
+
 	// Raw holds the bytes of each string that is not UTF-8, by its place: "cwd", "argv.2".
 	Raw       map[string][]byte `json:"raw,omitempty"`
 	Truncated bool              `json:"truncated,omitempty"`
 	// SyslogError says why the syslog daemon did not get its copy.
 	SyslogError string `json:"syslog_error,omitempty"`
+}
+
+// Receipt is the log's copy of one of internal/receipt.
+type Receipt struct {
+	Commit string   `json:"commit"`
+	How    string   `json:"how"`
+	Gates  []string `json:"gates,omitempty"`
 }
 
 // Fired reports whether the record's rules held something against the call.
@@ -112,7 +143,7 @@ var keptVariables = []string{"AI_AGENT", "CI", "CODEX_TOOL_CALL_ID", "GIT_COMMIT
 func New(source string, args []string, cwd string, getenv func(string) string) *Record {
 	who := agent.Detect(getenv)
 	r := &Record{
-		V: Version, ID: NewID(), Time: time.Now(), Source: source, Verdict: Pass, Argv: args, Cwd: cwd,
+		V: Version, Release: Release, ID: NewID(), Time: time.Now(), Source: source, Verdict: Pass, Argv: args, Cwd: cwd,
 		PID: os.Getpid(), PPID: os.Getppid(), UID: os.Geteuid(), Agent: who.Name, Session: who.Session,
 	}
 	r.User = userName(r.UID)
@@ -173,9 +204,7 @@ func (r *Record) encode(limit int) []byte {
 	e.event.Strs("rules", e.list("rules", r.Rules)).Strs("argv", e.list("argv", r.Argv)).Str("cwd", e.text("cwd", r.Cwd))
 	e.optionalList("observed", r.Observed)
 	e.optional("command", r.Command)
-	if r.ReadOnly {
-		e.event.Bool("read_only", true)
-	}
+	e.flag("read_only", r.ReadOnly)
 	e.optional("repo", r.Repo)
 	e.optional("branch", r.Branch)
 	e.optional("head", r.Head)
@@ -192,15 +221,53 @@ func (r *Record) encode(limit int) []byte {
 	e.optional("agent", r.Agent)
 	e.optional("session", r.Session)
 	e.optionalList("env", r.Env)
+	e.optional("remote", r.Remote)
+	e.optional("version", r.Release)
+	e.optional("policy", r.Policy)
+	e.flag("inherited", r.Inherited)
+	e.flag("awaited", r.Awaited)
+	e.outcome(r)
 	e.optional("syslog_error", r.SyslogError)
 	if e.raw != nil {
 		e.event.Dict("raw", e.raw)
 	}
-	if e.cut {
-		e.event.Bool("truncated", true)
-	}
+	e.flag("truncated", e.cut)
 	e.event.Send()
 	return line.Bytes()
+}
+
+func (e *encoder) outcome(r *Record) {
+	if r.Exit != nil {
+		e.event.Int("exit", *r.Exit).Int64("duration_ms", r.DurationMS)
+	}
+	if r.Signal != 0 {
+		e.event.Int("signal", r.Signal)
+	}
+	e.optionalList("gates", r.Gates)
+	e.optionalList("commits", r.Commits)
+	e.optionalList("pushed", r.Pushed)
+	e.optionalList("unchecked", r.Unchecked)
+	if len(r.Receipts) == 0 {
+		return
+	}
+	const receiptSize = 100
+	kept := r.Receipts[:min(len(r.Receipts), e.limit/receiptSize)]
+	e.cut = e.cut || len(kept) < len(r.Receipts)
+	list := e.event.CreateArray()
+	for _, receipt := range kept {
+		entry := e.event.CreateDict().Str("commit", receipt.Commit).Str("how", receipt.How)
+		if len(receipt.Gates) > 0 {
+			entry.Strs("gates", receipt.Gates)
+		}
+		list.Dict(entry)
+	}
+	e.event.Array("receipts", list)
+}
+
+func (e *encoder) flag(key string, set bool) {
+	if set {
+		e.event.Bool(key, true)
+	}
 }
 
 func (e *encoder) optional(key, value string) {

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // SpoolPrefix begins the name of a spool, and a user's id ends it.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 func eventually(t *testing.T, what string, holds func() bool) {

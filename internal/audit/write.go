@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"gitlatch/config"
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // Log is where records go.

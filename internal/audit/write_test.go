@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }

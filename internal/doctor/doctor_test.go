@@ -2,13 +2,11 @@ package doctor_test
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
+	"gitlatch/internal/dev/testbed"
 	"gitlatch/internal/doctor"
-	"gitlatch/internal/testbed"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }

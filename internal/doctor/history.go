@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/coverage"
-	"gitlatch/internal/logread"
-	"gitlatch/internal/text"
+	"gitlatch/internal/audit/read"
+	"gitlatch/internal/audit/review/coverage"
+	"gitlatch/internal/sys/text"
 )
 
 // firing is a real call that a layer judged.
@@ -22,7 +22,7 @@ type firing struct {
 // lastFired returns the latest call of the shim, and of the hook for each runtime. Trials do not count.
 func (e *exam) lastFired() map[string]firing {
 	latest := map[string]firing{}
-	reader := logread.Reader{Dir: e.Install.LogDir, Here: e.dir}
+	reader := read.Reader{Dir: e.Install.LogDir, Here: e.dir}
 	_ = reader.Read(func(r *audit.Record, _ []byte) { // only named paths can fail
 		layer := r.Source
 		if r.Source == audit.SourceHook {

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 const reinstall = "install gitlatch again"

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"gitlatch/config"
+	"gitlatch/internal/agent/runtimes"
+	"gitlatch/internal/agent/setup"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/files"
-	"gitlatch/internal/runtimes"
-	"gitlatch/internal/setup"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 func (e *exam) runtimes() {

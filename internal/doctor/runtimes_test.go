@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"gitlatch/internal/agent/runtimes"
+	"gitlatch/internal/dev/testbed"
 	"gitlatch/internal/doctor"
-	"gitlatch/internal/runtimes"
-	"gitlatch/internal/testbed"
 )
 
 const examineRuntimes = "gitlatch doctor --only runtimes"

@@ -13,7 +13,7 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // The scratch repository's hooks reject everything, in these words.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 // startup names the files that a shell reads, of which a login shell takes the first that exists.

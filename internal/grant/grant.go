@@ -12,8 +12,8 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 )
 
 // Lifetime is how long a grant waits for its call.
@@ -33,7 +33,7 @@ type Grant struct {
 // Digest names a call in the log by its raw words and its repository. The log holds the words only
 // redacted, so a salt that stays in the repository keeps its readers from testing guesses at a
 // password. If the salt cannot be stored, nor could a grant, and the result is "".
-func Digest(repo *realgit.Repo, words []string) string {
+func Digest(repo *git.Repo, words []string) string {
 	if !files.Exists(saltPath(repo)) && files.MakeDir(repo.StateDir()) == nil {
 		// A link, unlike a rename, leaves the salt of a call that was quicker.
 		draft := saltPath(repo) + "." + audit.NewID()
@@ -45,9 +45,9 @@ func Digest(repo *realgit.Repo, words []string) string {
 	return salted(repo, words)
 }
 
-func saltPath(repo *realgit.Repo) string { return repo.StateDir() + "/salt" }
+func saltPath(repo *git.Repo) string { return repo.StateDir() + "/salt" }
 
-func salted(repo *realgit.Repo, words []string) string {
+func salted(repo *git.Repo, words []string) string {
 	salt, err := files.Read(saltPath(repo), 1024, 0)
 	if err != nil {
 		return ""
@@ -56,10 +56,10 @@ func salted(repo *realgit.Repo, words []string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func path(repo *realgit.Repo, digest string) string { return repo.StateDir() + "/grant-" + digest }
+func path(repo *git.Repo, digest string) string { return repo.StateDir() + "/grant-" + digest }
 
 // Give stores a grant for the call with a digest.
-func Give(repo *realgit.Repo, digest string, g Grant) error {
+func Give(repo *git.Repo, digest string, g Grant) error {
 	if _, err := hex.DecodeString(digest); err != nil || len(digest) != 2*sha256.Size {
 		return errors.New("the event names no call that can be granted")
 	}
@@ -75,7 +75,7 @@ func Give(repo *realgit.Repo, digest string, g Grant) error {
 }
 
 // Find returns the grant that waits for a call, if the policy's allow setting accepts it.
-func Find(repo *realgit.Repo, words []string, allow string) *Grant {
+func Find(repo *git.Repo, words []string, allow string) *Grant {
 	digest := salted(repo, words)
 	file := path(repo, digest)
 	var info syscall.Stat_t

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 )
 
 // The events whose hooks can reject.
@@ -50,7 +50,7 @@ type Folder struct {
 
 // Place is what, besides config, decides where a call's hooks are.
 type Place struct {
-	Repo *realgit.Repo
+	Repo *git.Repo
 	Dir  string // git's working directory when it looks for a hook
 	Home string
 	// Ask puts a question to git. It is needed only for unusual config.
@@ -58,14 +58,14 @@ type Place struct {
 }
 
 // Folder returns the hooks folder under config.
-func (p Place) Folder(config realgit.Config) Folder {
+func (p Place) Folder(config git.Config) Folder {
 	standard := Folder{Path: p.Repo.CommonDir + "/hooks"}
 	entry, set := config.Last(PathKey)
 	if !set {
 		return standard
 	}
 	path, optional := strings.CutPrefix(entry.Value, ":(optional)")
-	if optional && !realgit.AtLeast(p.Ask("version"), 2, 52) {
+	if optional && !git.AtLeast(p.Ask("version"), 2, 52) {
 		path, optional = entry.Value, false
 	}
 	if path = p.expand(path); optional && !files.Exists(path) {
@@ -93,7 +93,7 @@ func (p Place) expand(path string) string {
 }
 
 // Gates returns the gates that git would run under config.
-func (p Place) Gates(config realgit.Config) []Gate {
+func (p Place) Gates(config git.Config) []Gate {
 	folder := p.Folder(config)
 	var gates []Gate
 	for _, event := range Events {
@@ -131,10 +131,10 @@ func FileGate(folder Folder, event string) (Gate, bool) {
 }
 
 // configGates reads hook.NAME.event and hook.NAME.command, which git has from 2.54 on.
-func (p Place) configGates(config realgit.Config) []Gate {
+func (p Place) configGates(config git.Config) []Gate {
 	var gates []Gate
 	for _, entry := range config {
-		name, field := realgit.Subsection(entry.Key, "hook")
+		name, field := git.Subsection(entry.Key, "hook")
 		if field != "event" {
 			continue
 		}
@@ -146,8 +146,8 @@ func (p Place) configGates(config realgit.Config) []Gate {
 		}
 	}
 	return slices.DeleteFunc(gates, func(g Gate) bool {
-		return !realgit.AtLeast(p.Ask("version"), 2, 54) || !config.Bool("hook."+g.Name+".enabled", true) ||
-			!config.Bool("hook."+g.Event+".enabled", true) && realgit.AtLeast(p.Ask("version"), 2, 55)
+		return !git.AtLeast(p.Ask("version"), 2, 54) || !config.Bool("hook."+g.Name+".enabled", true) ||
+			!config.Bool("hook."+g.Event+".enabled", true) && git.AtLeast(p.Ask("version"), 2, 55)
 	})
 }
 

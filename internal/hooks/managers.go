@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 )
 
 // Manager is what gitlatch knows about a hook manager.
@@ -120,7 +120,7 @@ func (m *Manager) marked(text string) bool {
 }
 
 // Owns reports whether a hooks folder is one that the manager installs into.
-func (m *Manager) Owns(folder string, repo *realgit.Repo) bool {
+func (m *Manager) Owns(folder string, repo *git.Repo) bool {
 	if len(m.Folders) == 0 {
 		return files.Same(folder, repo.CommonDir+"/hooks")
 	}
@@ -194,7 +194,7 @@ func (m *Manager) Skips(v Variable, value, workTree string, head Tree) bool {
 	case OneOfOff:
 		return slices.Contains(v.Off, value)
 	case NotZero:
-		return realgit.IsTrue(value)
+		return git.IsTrue(value)
 	case OtherProgram:
 		return !strings.Contains(filepath.Base(value), m.Name)
 	case OtherConfig:

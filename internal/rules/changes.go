@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
-	"gitlatch/internal/text"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
+	"gitlatch/internal/sys/text"
 )
 
 // Staged returns the change that a commit would make now.
-func Staged(git realgit.Git, repo *realgit.Repo) (Change, error) {
+func Staged(client git.Client, repo *git.Repo) (Change, error) {
 	merging, _ := files.Read(repo.GitDir+"/MERGE_HEAD", 1<<20, 0)
-	brought, err := broughtIn(git, repo)
+	brought, err := broughtIn(client, repo)
 	if repo.Head == "" {
 		return Change{}, err
 	}
@@ -22,14 +22,14 @@ func Staged(git realgit.Git, repo *realgit.Repo) (Change, error) {
 }
 
 // Committed returns the change of a commit that git is about to put on the branch.
-func Committed(git realgit.Git, repo *realgit.Repo, commit string) (Change, error) {
-	parents, err := git.Parents(commit)
-	brought, problem := broughtIn(git, repo)
+func Committed(client git.Client, repo *git.Repo, commit string) (Change, error) {
+	parents, err := client.Parents(commit)
+	brought, problem := broughtIn(client, repo)
 	return Change{Tip: commit, Bases: append(parents, brought...)}, cmp.Or(err, problem)
 }
 
 // broughtIn returns the commits whose lines an unfinished pick, rebase or squash brings along.
-func broughtIn(git realgit.Git, repo *realgit.Repo) ([]string, error) {
+func broughtIn(client git.Client, repo *git.Repo) ([]string, error) {
 	var names []string
 	// With the reftable format these are not files.
 	if files.Exists(repo.GitDir+"/CHERRY_PICK_HEAD") || files.Exists(repo.GitDir+"/REVERT_HEAD") || files.Exists(repo.CommonDir+"/reftable") {
@@ -44,7 +44,7 @@ func broughtIn(git realgit.Git, repo *realgit.Repo) ([]string, error) {
 	}
 	var commits []string
 	for _, name := range names {
-		commit, err := git.Peel(name, "commit")
+		commit, err := client.Peel(name, "commit")
 		if err != nil {
 			return nil, err
 		}
@@ -55,8 +55,8 @@ func broughtIn(git realgit.Git, repo *realgit.Repo) ([]string, error) {
 
 // since returns the net change of the commits that tip has and the known ones lack,
 // so that a violation which a later commit fixed passes. Without any, Tip is empty.
-func since(git realgit.Git, tip string, known ...string) (change Change, commits []string, err error) {
-	out, err := git.Output(slices.Concat([]string{"rev-list", "--ignore-missing", "--boundary", tip, "--not"}, known, []string{"--"})...)
+func since(client git.Client, tip string, known ...string) (change Change, commits []string, err error) {
+	out, err := client.Output(slices.Concat([]string{"rev-list", "--ignore-missing", "--boundary", tip, "--not"}, known, []string{"--"})...)
 	for _, line := range strings.Fields(out) {
 		if base, isBoundary := strings.CutPrefix(line, "-"); isBoundary {
 			change.Bases = append(change.Bases, base)
@@ -65,14 +65,14 @@ func since(git realgit.Git, tip string, known ...string) (change Change, commits
 		}
 	}
 	if len(change.Bases) > 1 && err == nil {
-		out, err = git.Output(append([]string{"merge-base", "--independent"}, change.Bases...)...)
+		out, err = client.Output(append([]string{"merge-base", "--independent"}, change.Bases...)...)
 		change.Bases = strings.Fields(out)
 	}
 	return change, commits, err
 }
 
 // Pushed returns what a push would add to the remotes, from the lines that pre-push reads.
-func Pushed(git realgit.Git, input string) ([]Change, error) {
+func Pushed(client git.Client, input string) ([]Change, error) {
 	var changes []Change
 	seen := map[string]bool{}
 	for line := range strings.Lines(input) {
@@ -85,18 +85,18 @@ func Pushed(git realgit.Git, input string) ([]Change, error) {
 			continue
 		}
 		seen[local] = true
-		tip, err := git.Peel(local, "commit")
+		tip, err := client.Peel(local, "commit")
 		if err != nil {
 			return nil, err
 		} else if tip == "" {
 			continue
 		}
-		change, _, err := since(git, tip, remote, "--remotes")
+		change, _, err := since(client, tip, remote, "--remotes")
 		if err != nil {
 			return nil, err
 		}
 		// After a rebase, the remote has these lines in other commits.
-		if old, _ := git.Peel(remote, "commit"); old != "" && !slices.Contains(change.Bases, old) {
+		if old, _ := client.Peel(remote, "commit"); old != "" && !slices.Contains(change.Bases, old) {
 			change.Bases = append(change.Bases, old)
 		}
 		if change.Tip != "" {
@@ -107,7 +107,7 @@ func Pushed(git realgit.Git, input string) ([]Change, error) {
 }
 
 // Range returns the change of BASE..TIP or BASE...TIP, and the commit that BASE names.
-func Range(git realgit.Git, repo *realgit.Repo, revisions string) (change Change, base string, err error) {
+func Range(client git.Client, repo *git.Repo, revisions string) (change Change, base string, err error) {
 	from, to, isRange := strings.Cut(revisions, "..")
 	if !isRange {
 		return change, "", fmt.Errorf("%q is not a range: write BASE..TIP, as in %s..HEAD", revisions, revisions)
@@ -115,7 +115,7 @@ func Range(git realgit.Git, repo *realgit.Repo, revisions string) (change Change
 	cut, _ := files.Read(repo.CommonDir+"/shallow", 16<<20, 0)
 	ends := []string{cmp.Or(from, "HEAD"), cmp.Or(strings.TrimPrefix(to, "."), "HEAD")}
 	for i, name := range ends {
-		if ends[i], err = git.Peel(name, "commit"); err != nil {
+		if ends[i], err = client.Peel(name, "commit"); err != nil {
 			return change, "", err
 		} else if ends[i] == "" && len(cut) > 0 {
 			return change, "", shallow(name)
@@ -123,7 +123,7 @@ func Range(git realgit.Git, repo *realgit.Repo, revisions string) (change Change
 			return change, "", fmt.Errorf("%q is no commit of this clone", name)
 		}
 	}
-	change, commits, err := since(git, ends[1], ends[0])
+	change, commits, err := since(client, ends[1], ends[0])
 	roots := strings.Fields(string(cut))
 	if slices.ContainsFunc(commits, func(commit string) bool { return slices.Contains(roots, commit) }) {
 		return change, "", shallow(from)
@@ -140,14 +140,14 @@ func shallow(name string) error {
 }
 
 // History returns the changes of the last commits, newest first.
-func History(git realgit.Git, repo *realgit.Repo, count int) ([]Change, error) {
+func History(client git.Client, repo *git.Repo, count int) ([]Change, error) {
 	if repo.Head == "" {
 		return nil, nil
 	}
-	out, err := git.Output("rev-list", "--parents", fmt.Sprint("--max-count=", count), repo.Head, "--")
+	out, err := client.Output("rev-list", "--parents", fmt.Sprint("--max-count=", count), repo.Head, "--")
 	cut, _ := files.Read(repo.CommonDir+"/shallow", 16<<20, 0)
 	var changes []Change
-	for _, line := range realgit.Split(out, "\n") {
+	for _, line := range git.Split(out, "\n") {
 		commits := strings.Fields(line)
 		if strings.Contains(string(cut), commits[0]) { // it would seem to add every line
 			return nil, shallow(fmt.Sprint("HEAD~", count))

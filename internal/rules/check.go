@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"gitlatch/config"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 )
 
 // Change is a commit, or the index, and the commits that it builds on.
@@ -30,23 +30,23 @@ type Firing struct {
 }
 
 // Check returns the rules that fire on a change, in the policy's order.
-func (s *Set) Check(git realgit.Git, change Change) ([]Firing, error) {
+func (s *Set) Check(client git.Client, change Change) ([]Firing, error) {
 	if len(s.rules) == 0 {
 		return nil, nil
 	}
 	if len(change.Bases) == 0 {
-		empty, err := git.EmptyTree()
+		empty, err := client.EmptyTree()
 		if change.Bases = []string{empty}; err != nil {
 			return nil, err
 		}
 	}
-	own, err := s.scanPatch(git, change.Bases[0], change.Tip)
+	own, err := s.scanPatch(client, change.Bases[0], change.Tip)
 	for _, base := range change.Bases[1:] {
 		if err != nil || len(own.hits) == 0 {
 			break
 		}
 		var other *scan
-		if other, err = s.scanPatch(git, base, change.Tip); err == nil {
+		if other, err = s.scanPatch(client, base, change.Tip); err == nil {
 			own.keepShared(other)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gitlatch/config"
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 )
 
 const maxLine = 64 << 20
@@ -20,17 +20,17 @@ var diffOptions = []string{"-p", "-U0", "--text", "--no-ext-diff", "--no-textcon
 	"--full-index", "--no-color", "--ignore-submodules=none", "--submodule=short"}
 
 // scanPatch has git compare a commit with another, or with the index if tip is empty.
-func (s *Set) scanPatch(git realgit.Git, base, tip string) (*scan, error) {
+func (s *Set) scanPatch(client git.Client, base, tip string) (*scan, error) {
 	args := slices.Concat([]string{"diff-tree", "-r"}, diffOptions, []string{base, tip, "--"})
 	if tip == "" {
 		args = slices.Concat([]string{"diff-index", "--cached", "--ita-invisible-in-index"}, diffOptions, []string{base, "--"})
 	}
-	query := git.With("-c", "core.quotePath=true").Start(args...)
+	query := client.With("-c", "core.quotePath=true").Start(args...)
 	found, err := s.readPatch(query)
 	if err = cmp.Or(err, query.Close()); err != nil {
 		return nil, err
 	}
-	return found, found.dropBinary(git)
+	return found, found.dropBinary(client)
 }
 
 // patchScan is a scan with its place in a patch.
@@ -83,7 +83,7 @@ func (sc *patchScan) read(line []byte) {
 	}
 	header := strings.TrimSuffix(string(line), "\n")
 	if names, ok := strings.CutPrefix(header, "diff --git "); ok {
-		sc.startFile(realgit.Unquote(names[:len(names)/2])) // without renames, the two names are one
+		sc.startFile(git.Unquote(names[:len(names)/2])) // without renames, the two names are one
 		sc.inHunk, sc.offset = false, 0
 		return
 	}
@@ -100,7 +100,7 @@ func (sc *patchScan) read(line []byte) {
 		sc.current().blob, sc.current().whole = blob, strings.Trim(old, "0") == "" || strings.Trim(blob, "0") == ""
 		fallthrough
 	default:
-		sc.current().skipped = sc.current().skipped || !sc.inHunk && !strings.HasPrefix(header, "---") && !strings.HasPrefix(header, "+++") && strings.HasSuffix(header, " "+realgit.Gitlink)
+		sc.current().skipped = sc.current().skipped || !sc.inHunk && !strings.HasPrefix(header, "---") && !strings.HasPrefix(header, "+++") && strings.HasSuffix(header, " "+git.Gitlink)
 	}
 }
 
@@ -121,7 +121,7 @@ func (sc *patchScan) readContent(line []byte, added bool) {
 func (sc *scan) isSkipped(h hit) bool { return h.line > 0 && sc.files[h.file].skipped }
 
 // dropBinary looks at the beginning of each changed file with a hit, which the patch did not show.
-func (sc *scan) dropBinary(git realgit.Git) error {
+func (sc *scan) dropBinary(client git.Client) error {
 	var asked []*file
 	var blobs strings.Builder
 	for _, h := range sc.hits {
@@ -133,7 +133,7 @@ func (sc *scan) dropBinary(git realgit.Git) error {
 	if len(asked) == 0 {
 		return nil
 	}
-	query := git.Feed(strings.NewReader(blobs.String()), "cat-file", "--batch=%(objectsize)")
+	query := client.Feed(strings.NewReader(blobs.String()), "cat-file", "--batch=%(objectsize)")
 	reader := bufio.NewReaderSize(query, 64<<10)
 	for _, f := range asked {
 		var size int

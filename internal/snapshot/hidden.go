@@ -3,7 +3,7 @@ package snapshot
 import (
 	"strings"
 
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // readHidden finds edits to files marked --assume-unchanged: status hides them, and git overwrites them.
@@ -14,11 +14,11 @@ func (s *survey) readHidden() error {
 		if !hidden || !files.Exists(s.plan.WorkTree+"/"+name) {
 			continue
 		}
-		indexed, err := s.git.Resolve(":0:" + name)
+		indexed, err := s.client.Resolve(":0:" + name)
 		if err != nil {
 			return err
 		}
-		if content, _ := s.git.Output("hash-object", "--", s.plan.WorkTree+"/"+name); strings.TrimSpace(content) != indexed {
+		if content, _ := s.client.Output("hash-object", "--", s.plan.WorkTree+"/"+name); strings.TrimSpace(content) != indexed {
 			s.state(name).unstaged = 'M'
 		}
 	}
@@ -26,5 +26,5 @@ func (s *survey) readHidden() error {
 }
 
 func (s *survey) listIndex() (string, error) {
-	return s.ask(s.git, "ls-files", "-z", "-v", "--full-name").Output()
+	return s.ask(s.client, "ls-files", "-z", "-v", "--full-name").Output()
 }

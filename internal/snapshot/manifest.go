@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gitlatch/internal/files"
+	"gitlatch/internal/sys/files"
 )
 
 // Version 1 differs only in that it has one mirror.

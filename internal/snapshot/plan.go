@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"gitlatch/internal/text"
+	"gitlatch/internal/sys/text"
 )
 
 // Plan is the state of all that a command is about to change.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
 )
 
 // state is what git knows about a path that is not the same everywhere.
@@ -17,21 +17,21 @@ type state struct {
 	wanted           string
 }
 
-func (o Overwrite) ask(git realgit.Git, args ...string) *realgit.Query {
+func (o Overwrite) ask(client git.Client, args ...string) *git.Query {
 	pathspec := o.Pathspec
 	if len(pathspec) == 0 {
-		git, pathspec = git.With("--no-literal-pathspecs"), []string{":/"}
+		client, pathspec = client.With("--no-literal-pathspecs"), []string{":/"}
 	}
-	return git.Ask(slices.Concat(args, []string{"--"}, pathspec)...)
+	return client.Ask(slices.Concat(args, []string{"--"}, pathspec)...)
 }
 
 // Start begins the slow question, so that it runs while the caller asks others.
-func (o Overwrite) Start(git realgit.Git) *realgit.Query {
+func (o Overwrite) Start(client git.Client) *git.Query {
 	submodules := "--ignore-submodules=dirty"
 	if o.Submodules {
 		submodules = "--ignore-submodules=none"
 	}
-	return o.ask(git, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules)
+	return o.ask(client, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--no-branch", "--no-show-stash", submodules)
 }
 
 func (s *survey) state(name string) *state {
@@ -47,16 +47,16 @@ func (s *survey) readSource(head string) (err error) {
 	}
 	from := "HEAD"
 	if head == "" {
-		if from, err = s.git.EmptyTree(); err != nil {
+		if from, err = s.client.EmptyTree(); err != nil {
 			return err
 		}
 	}
-	out, err := s.ask(s.git, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, s.Source).Output()
-	fields := realgit.Split(out, "\x00")
+	out, err := s.ask(s.client, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, s.Source).Output()
+	fields := git.Split(out, "\x00")
 	for i := 0; i+1 < len(fields); i += 2 {
 		facts := strings.Fields(fields[i][1:])
 		st := s.state(fields[i+1])
-		st.wanted, st.change, st.submodule = facts[3], 'M', facts[0] == realgit.Gitlink
+		st.wanted, st.change, st.submodule = facts[3], 'M', facts[0] == git.Gitlink
 		if strings.Trim(facts[0], "0") == "" {
 			st.change = 'A'
 		} else if strings.Trim(facts[1], "0") == "" {
@@ -66,9 +66,9 @@ func (s *survey) readSource(head string) (err error) {
 	return err
 }
 
-func (s *survey) readStatus(status *realgit.Query) error {
+func (s *survey) readStatus(status *git.Query) error {
 	out, err := status.Output()
-	for _, line := range realgit.Split(out, "\x00") {
+	for _, line := range git.Split(out, "\x00") {
 		count := map[byte]int{'1': 9, 'u': 11}[line[0]]
 		if fields := strings.SplitN(line, " ", count); count > 0 {
 			st := s.state(fields[count-1])

@@ -5,8 +5,8 @@ import (
 	"runtime"
 	"testing"
 
-	"gitlatch/internal/realgit"
-	"gitlatch/internal/testbed"
+	"gitlatch/internal/dev/testbed"
+	"gitlatch/internal/git"
 )
 
 func TestSurvey_readsAnOrdinarySourceFromTheFiles(t *testing.T) {
@@ -15,13 +15,13 @@ func TestSurvey_readsAnOrdinarySourceFromTheFiles(t *testing.T) {
 	}
 	b := testbed.New(t)
 	b.Setup("git reset -q --hard; echo mine > side.txt")
-	git, _ := realgit.Find("", b.Environ(), b.Repo)
-	git.Path = b.Root + "/no-diff"
-	if err := os.WriteFile(git.Path, []byte("#!/bin/sh\ncase $* in *diff-tree*) exit 3;; esac; exec $REAL_GIT \"$@\"\n"), 0o700); err != nil {
+	client, _ := git.Find("", b.Environ(), b.Repo)
+	client.Path = b.Root + "/no-diff"
+	if err := os.WriteFile(client.Path, []byte("#!/bin/sh\ncase $* in *diff-tree*) exit 3;; esac; exec $REAL_GIT \"$@\"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	repo, _ := git.StartRepo("").Wait()
-	if plan, err := Survey(git, repo, Overwrite{Source: "side", Index: true, Work: true}); err != nil || plan.Summary() != "the changes to side.txt" {
+	repo, _ := client.StartRepo("").Wait()
+	if plan, err := Survey(client, repo, Overwrite{Source: "side", Index: true, Work: true}); err != nil || plan.Summary() != "the changes to side.txt" {
 		t.Errorf("got %+v (%v)", plan, err)
 	}
 }

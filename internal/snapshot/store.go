@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"gitlatch/config"
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 )
 
 // A snapshot is a folder that holds these. It gets its name only when it is complete.
@@ -43,8 +43,8 @@ type Snapshot struct {
 
 // Store is a repository's snapshots.
 type Store struct {
-	Repo   *realgit.Repo
-	Git    realgit.Git
+	Repo   *git.Repo
+	Git    git.Client
 	Limits config.Retention
 }
 
@@ -114,7 +114,7 @@ func (s Store) pack(plan *Plan, path string) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		for _, line := range realgit.Split(refs, "\n") {
+		for _, line := range git.Split(refs, "\n") {
 			if name, object, _ := strings.Cut(line, " "); !slices.Contains(dropped, name) {
 				wanted = append(wanted, "^"+object)
 			}
@@ -123,7 +123,7 @@ func (s Store) pack(plan *Plan, path string) (int64, error) {
 	var staged strings.Builder
 	for _, entry := range plan.Paths {
 		for _, indexed := range entry.Index {
-			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != realgit.Gitlink {
+			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != git.Gitlink {
 				staged.WriteString(facts[1] + "\n")
 			}
 		}
@@ -133,7 +133,7 @@ func (s Store) pack(plan *Plan, path string) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		wanted = append(wanted, slices.DeleteFunc(realgit.Split(found, "\n"), func(line string) bool { return strings.HasSuffix(line, " missing") })...)
+		wanted = append(wanted, slices.DeleteFunc(git.Split(found, "\n"), func(line string) bool { return strings.HasSuffix(line, " missing") })...)
 	}
 	if len(wanted) == 0 {
 		return 0, nil

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 )
 
 // Overwrite is what reset --hard, checkout, restore and rm have in common.
@@ -28,16 +28,16 @@ type Overwrite struct {
 }
 
 // Survey returns the state of what an overwrite changes.
-func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
+func Survey(client git.Client, repo *git.Repo, o Overwrite) (*Plan, error) {
 	head := Head{repo.Branch, repo.Head}
-	s := survey{Overwrite: o, git: git, states: map[string]*state{}, folders: map[string]bool{".": true},
+	s := survey{Overwrite: o, client: client, states: map[string]*state{}, folders: map[string]bool{".": true},
 		plan: &Plan{WorkTree: repo.WorkTree, Before: head, After: head}}
 	if o.Source == repo.Head && repo.Head != "" {
 		s.Source = "HEAD"
 	}
-	status := s.Start(git)
+	status := s.Start(client)
 	if err := cmp.Or(s.readHidden(), s.readSource(repo.Head), s.readStatus(status)); err != nil {
-		if _, listing := s.listIndex(); realgit.Exited(listing, 128) { // a bad pathspec or index, which stops the command too
+		if _, listing := s.listIndex(); git.Exited(listing, 128) { // a bad pathspec or index, which stops the command too
 			return s.plan, nil
 		}
 		return nil, err
@@ -62,7 +62,7 @@ func Survey(git realgit.Git, repo *realgit.Repo, o Overwrite) (*Plan, error) {
 
 type survey struct {
 	Overwrite
-	git     realgit.Git
+	client  git.Client
 	plan    *Plan
 	states  map[string]*state
 	folders map[string]bool // known to be real folders
@@ -86,7 +86,7 @@ func (s *survey) narrow(listing string) {
 		return above[name]
 	}
 	maps.DeleteFunc(s.states, func(name string, _ *state) bool { return !touched(name) })
-	for _, entry := range realgit.Split(listing, "\x00") {
+	for _, entry := range git.Split(listing, "\x00") {
 		if name := entry[len("H "):]; touched(name) {
 			s.state(name)
 		}
@@ -148,8 +148,8 @@ func (s *survey) considerOccupant(entry *Path) error {
 		entry.Work, entry.Lost = Saved, true
 		return nil
 	}
-	out, err := s.git.With("--no-literal-pathspecs").Output("ls-files", "-z", "--others", "--full-name", "--", ":(top,literal)"+entry.Name+"/")
-	for _, name := range realgit.Split(out, "\x00") {
+	out, err := s.client.With("--no-literal-pathspecs").Output("ls-files", "-z", "--others", "--full-name", "--", ":(top,literal)"+entry.Name+"/")
+	for _, name := range git.Split(out, "\x00") {
 		s.plan.Paths = append(s.plan.Paths, Path{Name: strings.TrimSuffix(name, "/"), Work: Saved, Lost: true})
 	}
 	return err
@@ -183,12 +183,12 @@ func (s *survey) considerSubmodule(name string, st *state, stays bool) error {
 		s.plan.Doomed = append(s.plan.Doomed, name)
 		return nil
 	}
-	git := s.git.In(dir)
-	repo, err := git.StartRepo("").Wait()
+	client := s.client.In(dir)
+	repo, err := client.StartRepo("").Wait()
 	if repo == nil {
 		return err
 	}
-	inner, err := Survey(git, repo, Overwrite{Source: repo.Head, Index: true, Work: true, Submodules: true})
+	inner, err := Survey(client, repo, Overwrite{Source: repo.Head, Index: true, Work: true, Submodules: true})
 	if err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (s *survey) considerSubmodule(name string, st *state, stays bool) error {
 }
 
 func (s *survey) readIndex() error {
-	out, err := s.ask(s.git, "ls-files", "-z", "--stage", "--full-name").Output()
+	out, err := s.ask(s.client, "ls-files", "-z", "--stage", "--full-name").Output()
 	entries := map[string][]string{}
 	for entry := range strings.SplitSeq(out, "\x00") {
 		if facts, name, _ := strings.Cut(entry, "\t"); s.states[name] != nil {
@@ -220,7 +220,7 @@ func (s *survey) readIndex() error {
 }
 
 // KeepPending notes an unfinished merge or pick, which a forced reset or checkout ends.
-func (p *Plan) KeepPending(repo *realgit.Repo) {
+func (p *Plan) KeepPending(repo *git.Repo) {
 	p.Pending = map[string]string{}
 	for _, name := range pendingFiles {
 		if content, err := files.Read(repo.GitDir+"/"+name, 16<<20, 0); err == nil {

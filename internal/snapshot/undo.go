@@ -13,17 +13,17 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/internal/files"
-	"gitlatch/internal/latch"
-	"gitlatch/internal/realgit"
+	"gitlatch/internal/git"
+	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/sys/files"
 )
 
 // undo puts one snapshot back.
 type undo struct {
 	*Plan
 	snapshot Snapshot
-	git      realgit.Git
-	repo     *realgit.Repo
+	client   git.Client
+	repo     *git.Repo
 	copies   map[string]string // where each file is saved that differs from what is there now
 	notes    []string
 }
@@ -31,7 +31,7 @@ type undo struct {
 // Undo restores a snapshot. What that would overwrite is first saved under newID. It returns
 // what the user should know beyond that.
 func (s Store) Undo(snapshot Snapshot, newID string) (notes []string, err error) {
-	u := &undo{snapshot: snapshot, git: s.Git, repo: s.Repo}
+	u := &undo{snapshot: snapshot, client: s.Git, repo: s.Repo}
 	if u.Plan, err = readPlan(snapshot.dir + manifestFile); err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (u *undo) feed(lines []string, args ...string) error {
 	for _, line := range lines {
 		input.WriteString(line + "\x00")
 	}
-	_, err := u.git.With("--literal-pathspecs").Feed(strings.NewReader(input.String()), args...).Output()
+	_, err := u.client.With("--literal-pathspecs").Feed(strings.NewReader(input.String()), args...).Output()
 	return err
 }
 
@@ -65,7 +65,7 @@ func (u *undo) restoreObjects() error {
 		return ignoreVanished(err)
 	}
 	defer pack.Close()
-	_, err = u.git.Feed(pack, "unpack-objects", "-q").Output()
+	_, err = u.client.Feed(pack, "unpack-objects", "-q").Output()
 	return err
 }
 
@@ -73,7 +73,7 @@ func (u *undo) restoreObjects() error {
 func (u *undo) restoreBranches() error {
 	for _, branch := range u.Branches {
 		name := branch.Name
-		now, err := u.git.Resolve("refs/heads/" + name)
+		now, err := u.client.Resolve("refs/heads/" + name)
 		if name == "" || now == branch.Commit || err != nil {
 			continue
 		}
@@ -95,7 +95,7 @@ func (u *undo) restoreBranches() error {
 
 func (u *undo) restoreStashes() error {
 	for _, stash := range slices.Backward(u.Stashes) {
-		present, err := u.git.Output("stash", "list", "--format=%H")
+		present, err := u.client.Output("stash", "list", "--format=%H")
 		if err == nil && !strings.Contains(present, stash.Commit) {
 			err = u.run("stash", "store", "-m", stash.Subject, stash.Commit)
 		}
@@ -120,12 +120,12 @@ func (u *undo) enterWorkTree() (err error) {
 		return err
 	}
 	if common := u.repo.CommonDir; u.WorkTree != u.repo.WorkTree {
-		u.git = u.git.In(u.WorkTree)
-		if u.repo, err = u.git.StartRepo("").Wait(); err != nil || u.repo == nil || u.repo.CommonDir != common || u.repo.WorkTree != u.WorkTree {
+		u.client = u.client.In(u.WorkTree)
+		if u.repo, err = u.client.StartRepo("").Wait(); err != nil || u.repo == nil || u.repo.CommonDir != common || u.repo.WorkTree != u.WorkTree {
 			return cmp.Or(err, fmt.Errorf("%s is no longer a work tree of this repository; the files are in %s", u.WorkTree, u.snapshot.dir))
 		}
 	}
-	u.git = u.git.With("-C", u.WorkTree)
+	u.client = u.client.With("-C", u.WorkTree)
 	if now := (Head{u.repo.Branch, u.repo.Head}); now != u.Before && (now != u.After || !u.mayMoveHead()) {
 		u.Paths = slices.DeleteFunc(u.Paths, func(p Path) bool { return !p.Lost })
 		u.Before, u.Pending = now, nil
@@ -140,7 +140,7 @@ func (u *undo) mayMoveHead() bool {
 		return u.Before.Commit != ""
 	}
 	pinned, err := latch.Pinned(u.repo)
-	tip, _ := u.git.Resolve("refs/heads/" + u.Before.Branch)
+	tip, _ := u.client.Resolve("refs/heads/" + u.Before.Branch)
 	return pinned == "" && err == nil && (u.Before.Branch == "" || tip == u.Before.Commit)
 }
 
@@ -201,7 +201,7 @@ func (u *undo) saveOverwritten(s Store, id string) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	plan, err := Survey(u.git, u.repo, Overwrite{Source: u.repo.Head, Index: true, Work: true, only: changed})
+	plan, err := Survey(u.client, u.repo, Overwrite{Source: u.repo.Head, Index: true, Work: true, only: changed})
 	if err != nil || !plan.Loses() {
 		return err
 	}
@@ -235,7 +235,7 @@ func (u *undo) restoreHead() (err error) {
 }
 
 func (u *undo) restoreIndex() error {
-	empty, err := u.git.EmptyTree()
+	empty, err := u.client.EmptyTree()
 	var removals, entries []string
 	for _, entry := range u.Paths {
 		if !entry.SetIndex {

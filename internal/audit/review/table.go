@@ -1,0 +1,129 @@
+package review
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"gitlatch/internal/audit"
+	"gitlatch/internal/audit/read"
+	"gitlatch/internal/sys/text"
+)
+
+// row holds the columns before the command.
+type row [7]string
+
+const (
+	verdictColumn = 2
+	widestColumn  = 32
+)
+
+var headings = row{"TIME", "EVENT", "VERDICT", "RULES", "AGENT", "VIA", "REPO"}
+
+// Table prints records in the order of their times, a line each.
+type Table struct {
+	JSON bool
+
+	out     *bufio.Writer
+	style   Style
+	sorter  read.Sorter
+	widths  [len(headings)]int
+	started bool
+	marked  string // the id of a record to point out
+}
+
+// NewTable returns a table, or with asJSON a writer of JSON Lines.
+func NewTable(out *bufio.Writer, style Style, asJSON bool) *Table {
+	t := &Table{JSON: asJSON, out: out, style: style}
+	t.widen(headings)
+	return t
+}
+
+// Add holds a record back until Flush.
+func (t *Table) Add(r *audit.Record, line []byte) {
+	if t.sorter.Add(r.Time, line); !t.JSON {
+		t.widen(columns(r))
+	}
+}
+
+// Empty reports whether no record waits.
+func (t *Table) Empty() bool { return t.sorter.Len() == 0 }
+
+// Flush prints the records that wait.
+func (t *Table) Flush() error {
+	var compact bytes.Buffer
+	err := t.sorter.Flush(func(r *audit.Record, line []byte) {
+		if t.JSON {
+			// The decoder forgives a few faults, such as a bare control character in a string.
+			if compact.Reset(); json.Compact(&compact, line) != nil {
+				_ = json.Compact(&compact, r.Line())
+			}
+			fmt.Fprintln(t.out, SafeJSON(compact.Bytes()))
+			return
+		}
+		if !t.started {
+			t.started = true
+			fmt.Fprintln(t.out, t.style.paint(bold, t.format(headings, "COMMAND", false)))
+		}
+		fmt.Fprintln(t.out, t.format(columns(r), Command(r), r.ID == t.marked))
+	})
+	return cmp.Or(err, t.out.Flush())
+}
+
+func columns(r *audit.Record) row {
+	cells := row{r.Time.Local().Format(time.DateTime), r.ID, r.Verdict, strings.Join(r.Rules, ","), r.Agent, r.Source, ""}
+	if r.Repo != "" {
+		cells[len(cells)-1] = filepath.Base(r.Repo)
+	}
+	for i, cell := range cells {
+		cells[i] = cut(text.Escape(cmp.Or(cell, "-")), widestColumn)
+	}
+	return cells
+}
+
+// Command returns a record's call as one line of inert text.
+func Command(r *audit.Record) string {
+	words := r.Argv
+	if len(words) > 0 && r.Source == audit.SourceShim {
+		words = slices.Concat([]string{filepath.Base(words[0])}, words[1:])
+	}
+	return text.Command(words...)
+}
+
+func (t *Table) widen(cells row) {
+	for i, cell := range cells {
+		t.widths[i] = max(t.widths[i], utf8.RuneCountInString(cell))
+	}
+}
+
+func (t *Table) format(cells row, command string, marked bool) string {
+	var line strings.Builder
+	if marked {
+		line.WriteString("> ")
+	} else if t.marked != "" {
+		line.WriteString("  ")
+	}
+	room := t.style.Width - line.Len()
+	for i, cell := range cells {
+		padding := strings.Repeat(" ", t.widths[i]+2-utf8.RuneCountInString(cell))
+		if room -= t.widths[i] + 2; i == verdictColumn {
+			cell = t.style.paint(verdictColours[cell], cell)
+		}
+		line.WriteString(cell + padding)
+	}
+	if t.style.Width > 0 {
+		// On a narrow terminal the command wraps: it is what the reader came for.
+		for room < 50 {
+			room += t.style.Width
+		}
+		command = cut(command, room)
+	}
+	return line.String() + command
+}

@@ -1,0 +1,76 @@
+package git
+
+import (
+	"cmp"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// Gitlink is the mode of a submodule's entry in a tree or the index.
+const Gitlink = "160000"
+
+// Resolve returns the object that rev names, or "" if it names none.
+func (g Client) Resolve(rev string) (string, error) {
+	out, err := g.Ask("rev-parse", "-q", "--verify", "--end-of-options", rev).Output()
+	if Exited(err, 1, 128) {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
+}
+
+// Peel returns the object of a kind, such as "commit", that rev leads to, or "".
+func (g Client) Peel(rev, kind string) (object string, err error) {
+	if strings.Contains(rev, ":") { // ":/text" and "rev:path" would take a suffix for their own
+		rev, err = g.Resolve(rev)
+	}
+	if rev == "" || err != nil {
+		return "", err
+	}
+	return g.Resolve(rev + "^{" + kind + "}")
+}
+
+// Branch returns the commit of a local branch, or "" if there is no such branch.
+func (g Client) Branch(name string) (string, error) {
+	out, err := g.Ask("show-ref", "--hash", "--verify", "refs/heads/"+name).Output()
+	if Exited(err, 1, 128) {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
+}
+
+// Parents returns those of a commit that was just made.
+func (g Client) Parents(commit string) ([]string, error) {
+	out, err := g.Output("rev-parse", commit+"^@")
+	return strings.Fields(out), err
+}
+
+// EmptyTree returns the id of the tree without files, which depends on the repository's hash.
+func (g Client) EmptyTree() (string, error) {
+	out, err := g.Output("hash-object", "-t", "tree", "--stdin")
+	return strings.TrimSpace(out), err
+}
+
+// Blob returns at most limit bytes of a blob.
+func (g Client) Blob(name string, limit int64) ([]byte, error) {
+	query := g.Start("cat-file", "blob", name)
+	data, err := io.ReadAll(io.LimitReader(query, limit))
+	if ended := query.Close(); int64(len(data)) < limit {
+		err = cmp.Or(err, ended)
+	}
+	return data, err
+}
+
+// IsBlob reports whether id names a blob with this content, under either of git's hashes.
+func IsBlob(id, content string) bool {
+	object := []byte("blob " + strconv.Itoa(len(content)) + "\x00" + content)
+	if len(id) == 2*sha256.Size {
+		sum := sha256.Sum256(object)
+		return hex.EncodeToString(sum[:]) == id
+	}
+	sum := sha1.Sum(object)
+	return hex.EncodeToString(sum[:]) == id
+}
