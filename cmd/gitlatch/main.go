@@ -66,7 +66,6 @@ func newApp() *cli.App {
 			reportCommand(),
 			pruneCommand(),
 			completionCommand(),
-			manCommand(),
 		},
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
