@@ -66,13 +66,13 @@ guards = { skip-flag = "strip", unsigned = "observe" }
 path = "/srv/fixtures/**"
 guards = { missing-hook = "observe", plumbing = "observe" }`, true)
 	file := mustParse(t, `guards = { skip-flag = "observe", unsigned = "strip", plumbing = "refuse", uninstalled-hook = "refuse" }`+"\n"+rule, false)
-	got := installed.ForRepo("/srv/fixtures/a/b", file, file)
+	got := installed.ForRepo("/srv/fixtures/a/b", nil, file, file)
 	for guard, want := range map[string]Mode{SkipFlag: Strip, Unsigned: Strip, MissingHook: Observe, Plumbing: Refuse, UninstalledHook: Refuse, SkipEnv: Strip} {
-		if got.Mode(guard) != want {
-			t.Errorf("%s is %s, want %s", guard, got.Mode(guard), want)
+		if got.Mode(guard, true) != want {
+			t.Errorf("%s is %s, want %s", guard, got.Mode(guard, true), want)
 		}
 	}
-	if len(got.Rules) != 1 || installed.ForRepo("/srv/fixtures-2").Mode(MissingHook) != Refuse || installed.Mode(Unsigned) != Observe {
+	if len(got.Rules) != 1 || installed.ForRepo("/srv/fixtures-2", nil).Mode(MissingHook, true) != Refuse || installed.Mode(Unsigned, true) != Observe {
 		t.Errorf("rules %v, or the section leaks", got.Rules)
 	}
 }
@@ -106,9 +106,9 @@ func FuzzParseRepo(f *testing.F) {
 		if err != nil {
 			return
 		}
-		got := Default().ForRepo("/r", file)
+		got := Default().ForRepo("/r", nil, file)
 		for _, guard := range Guards {
-			if got.Mode(guard.ID) > guard.Default || got.Git != "" || got.Allow != AllowTerminal {
+			if got.Mode(guard.ID, true) > guard.Default || got.Git != "" || got.Allow != AllowTerminal {
 				t.Fatalf("%q loosens %s", toml, guard.ID)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,15 +22,38 @@ const (
 	maxDepth = 16
 )
 
-// LoadInstalled reads the installed policy. With no file, the defaults hold.
+// DropInDir returns the folder whose *.toml files add to the installed policy at path.
+func DropInDir(path string) string {
+	return filepath.Join(filepath.Dir(path), "policy.d")
+}
+
+// LoadInstalled reads the installed policy and then its drop-in files, in name order. A later
+// file's value replaces an earlier one's, and lists and rules add up. With no file, the defaults hold.
 func LoadInstalled(path string) (*Policy, error) {
-	data, err := files.Read(path, MaxSize, 0)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && onlyComments(string(data)) {
-		return Default(), nil
-	} else if err != nil {
+	entries, err := os.ReadDir(DropInDir(path))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return parse(path, data, true)
+	paths := []string{path}
+	for _, entry := range entries {
+		if name := entry.Name(); name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".toml") {
+			paths = append(paths, filepath.Join(DropInDir(path), name))
+		}
+	}
+	p := Default()
+	for _, name := range paths {
+		data, err := files.Read(name, MaxSize, 0)
+		switch {
+		case name == path && errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case !onlyComments(string(data)):
+			if err := p.read(name, data, true); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p, nil
 }
 
 // onlyComments spares each git call the parser while the file is as it was installed.
@@ -60,37 +85,54 @@ func ParseRepo(name string, data []byte) (*Policy, error) {
 }
 
 func parse(name string, data []byte, installed bool) (*Policy, error) {
-	top, err := decode(name, data)
-	if err != nil {
-		return nil, err
-	}
 	p := Default()
-	p.Text, p.sources = string(data), top.file.sources
-	p.modes = readModes(top.table("guards"))
-	readBranches(top.table("branches"), &p.Branches)
-	ids := map[string]bool{}
-	for _, t := range top.tables("rule") {
-		p.Rules = append(p.Rules, readRule(t, ids))
-	}
-	for _, t := range top.tables("command") {
-		p.Commands = append(p.Commands, readCommandRule(t, ids))
-	}
-	if installed {
-		readInstalledOnly(top, p)
-	} else {
-		for _, key := range []string{"git", "allow", "log", "snapshots", "repo"} {
-			if top.has(key) {
-				top.fail(key, "only the installed policy may set %q", key)
-			}
-		}
-	}
-	if err := top.file.finish(); err != nil {
+	p.name, p.Text = name, string(data)
+	if err := p.read(name, data, installed); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func readInstalledOnly(top *table, p *Policy) {
+// read adds one file's settings to p.
+func (p *Policy) read(name string, data []byte, installed bool) error {
+	top, err := decode(name, data)
+	if err != nil {
+		return err
+	}
+	*p = *p.clone()
+	p.texts = append(p.texts, string(data))
+	list := func(t *table, key string, into *[]string) {
+		setting := fmt.Sprint(t.path[0], ".", key)
+		p.extend(setting, into, t.globs(key), name)
+		delete(top.file.sources, setting)
+	}
+	maps.Copy(p.modes, readModes(top))
+	branches := top.table("branches")
+	read(branches, "pin_main_checkouts", &p.Branches.PinMainCheckouts)
+	list(branches, "protected", &p.Branches.Protected)
+	for _, t := range top.tables("rule") {
+		p.Rules = append(p.Rules, p.readRule(t))
+	}
+	for _, t := range top.tables("command") {
+		p.Commands = append(p.Commands, p.readCommandRule(t))
+	}
+	if installed {
+		list(branches, "drafts", &p.Branches.Drafts)
+		list(top.table("hooks"), "skippable", &p.Hooks.Skippable)
+		p.readInstalledOnly(top)
+	} else {
+		top.forbid("mode", "git", "allow", "log", "snapshots", "hooks", "repo")
+		branches.forbid("drafts")
+	}
+	maps.Copy(p.sources, top.file.sources)
+	return top.file.finish()
+}
+
+func (p *Policy) readInstalledOnly(top *table) {
+	var mode string
+	if readChoice(top, "mode", &mode, []string{enforce, observe}) {
+		p.Observing = mode == observe
+	}
 	readAbsolutePath(top, "git", &p.Git)
 	readChoice(top, "allow", &p.Allow, []string{AllowTerminal, AllowRoot, AllowNever})
 	log := top.table("log")
@@ -99,30 +141,39 @@ func readInstalledOnly(top *table, p *Policy) {
 	readRetention(log, &p.Log.Retention)
 	readRetention(top.table("snapshots"), &p.Snapshots)
 	for _, t := range top.tables("repo") {
-		section := repoSection{modes: readModes(t.table("guards"))}
-		t.require("path")
-		readAbsolutePath(t, "path", &section.path)
-		checkGlobs(t, "path", section.path)
-		section.path = filepath.Clean(section.path)
-		p.repos = append(p.repos, section)
+		p.repos = append(p.repos, readRepoSection(t))
 	}
 }
 
+func readRepoSection(t *table) repoSection {
+	section := repoSection{modes: readModes(t)}
+	readAbsolutePath(t, "path", &section.path)
+	read(t, "remote", &section.remote)
+	checkGlobs(t, "path", section.path)
+	checkGlobs(t, "remote", section.remote)
+	if section.path != "" {
+		section.path = filepath.Clean(section.path)
+	} else if section.remote == "" {
+		t.fail("", `[[repo]] needs "path" or "remote"`)
+	}
+	section.source = t.File() + ", [[repo]] " + strings.TrimSpace(section.path+" "+section.remote)
+	return section
+}
+
+// readModes reads the tables guards and people.guards of t.
 func readModes(t *table) map[string]Mode {
 	modes := map[string]Mode{}
-	for _, guard := range Guards {
-		var mode Mode
-		if readChoice(t, guard.ID, &mode, guard.Modes) {
-			modes[guard.ID] = mode
+	from := func(t *table, prefix string) {
+		for _, guard := range Guards {
+			var mode Mode
+			if readChoice(t, guard.ID, &mode, guard.Modes) {
+				modes[prefix+guard.ID] = mode
+			}
 		}
 	}
+	from(t.table("guards"), forAll)
+	from(t.table("people").table("guards"), forPeople)
 	return modes
-}
-
-func readBranches(t *table, branches *Branches) {
-	read(t, "pin_main_checkouts", &branches.PinMainCheckouts)
-	branches.Protected = t.strings("protected")
-	checkGlobs(t, "protected", branches.Protected...)
 }
 
 func readRetention(t *table, limits *Retention) {
@@ -139,7 +190,7 @@ func readRetention(t *table, limits *Retention) {
 	count("max_size_mb", &limits.MaxSizeMB)
 }
 
-func readAdvice(t *table, ids map[string]bool) Advice {
+func (p *Policy) readAdvice(t *table) Advice {
 	advice := Advice{Match: t.strings("match"), NotMatch: t.strings("not_match")}
 	t.require("id", "why", "instead")
 	read(t, "id", &advice.ID)
@@ -151,15 +202,20 @@ func readAdvice(t *table, ids map[string]bool) Advice {
 	case id == "":
 	case len(id) > 64 || strings.Trim(strings.ToLower(id), idChars) != "":
 		t.fail("id", "id %q must be at most 64 letters, digits, '-', '_' or '.'", id)
-	case ids[id] || slices.ContainsFunc(Guards, func(g Guard) bool { return g.ID == id }):
+	case p.hasID(id):
 		t.fail("id", "id %q is already a rule's or a guard's", id)
 	}
-	ids[advice.ID] = true
 	return advice
 }
 
-func readRule(t *table, ids map[string]bool) Rule {
-	rule := Rule{Advice: readAdvice(t, ids), Paths: t.strings("paths"), Exclude: t.strings("exclude"), Origin: t.Origin}
+func (p *Policy) hasID(id string) bool {
+	return slices.ContainsFunc(Guards, func(g Guard) bool { return g.ID == id }) ||
+		slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.ID == id }) ||
+		slices.ContainsFunc(p.Commands, func(r CommandRule) bool { return r.ID == id })
+}
+
+func (p *Policy) readRule(t *table) Rule {
+	rule := Rule{Advice: p.readAdvice(t), Paths: t.strings("paths"), Exclude: t.strings("exclude"), Origin: t.Origin}
 	read(t, "pattern", &rule.Pattern)
 	checkGlobs(t, "paths", rule.Paths...)
 	checkGlobs(t, "exclude", rule.Exclude...)
@@ -169,8 +225,8 @@ func readRule(t *table, ids map[string]bool) Rule {
 	return rule
 }
 
-func readCommandRule(t *table, ids map[string]bool) CommandRule {
-	rule := CommandRule{Advice: readAdvice(t, ids), Flags: t.strings("flags"), Origin: t.Origin}
+func (p *Policy) readCommandRule(t *table) CommandRule {
+	rule := CommandRule{Advice: p.readAdvice(t), Flags: t.strings("flags"), Origin: t.Origin}
 	t.require("subcommand")
 	read(t, "subcommand", &rule.Subcommand)
 	for _, flag := range rule.Flags {

@@ -3,11 +3,10 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"reflect"
+	"hash/fnv"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -22,19 +21,29 @@ const (
 	AllowNever    = "never"
 )
 
+// The values of the key "mode".
+const (
+	enforce = "enforce"
+	observe = "observe"
+)
+
 // Policy is the settings in force.
 type Policy struct {
+	Observing bool   // nothing is refused or stripped, rules included
 	Git       string // real git; empty means the next one on PATH
 	Allow     string
 	Log       Log
 	Snapshots Retention
 	Branches  Branches
+	Hooks     Hooks
 	Rules     []Rule
 	Commands  []CommandRule
 
-	Text string // the file that it was read from, if it is one file's
+	Text string // of a repository's file
 
-	modes   map[string]Mode
+	name    string            // of a repository's file
+	texts   []string          // of every file in force
+	modes   map[string]Mode   // by key, as in "people.guards.skip-flag"
 	sources map[string]string // setting to the file that set it
 	repos   []repoSection
 }
@@ -56,6 +65,12 @@ type Retention struct {
 type Branches struct {
 	PinMainCheckouts bool
 	Protected        []string // globs of branches that are never rewound or deleted on a remote
+	Drafts           []string // globs of branches where hooks may be skipped
+}
+
+// Hooks is the [hooks] table.
+type Hooks struct {
+	Skippable []string // ids that SKIP and its kin may name
 }
 
 // Advice is what commit rules and command rules have in common.
@@ -85,11 +100,6 @@ type CommandRule struct {
 	Origin     Origin
 }
 
-type repoSection struct {
-	path  string
-	modes map[string]Mode
-}
-
 // Default returns the policy that holds when no file says otherwise.
 func Default() *Policy {
 	return &Policy{
@@ -99,150 +109,28 @@ func Default() *Policy {
 	}
 }
 
-// Mode returns a guard's mode.
-func (p *Policy) Mode(guard string) Mode {
-	if mode, ok := p.modes[guard]; ok {
-		return mode
-	}
-	for _, known := range Guards {
-		if known.ID == guard {
-			return known.Default
-		}
-	}
-	return Refuse
+// IsProtected reports whether a branch, given by its short name, is never rewound or deleted on a remote.
+func (p *Policy) IsProtected(branch string) bool {
+	return matchesBranch(p.Branches.Protected, branch)
 }
 
-// ForRepo returns the installed policy p as it holds in the repository at path: with each
-// matching [[repo]] section in turn, and then whatever is stricter in the repository's files.
-func (p *Policy) ForRepo(path string, files ...*Policy) *Policy {
-	out := p.clone()
-	for _, section := range p.repos {
-		if !doublestar.MatchUnvalidated(section.path, path) {
-			continue
-		}
-		for guard, mode := range section.modes {
-			out.modes[guard] = mode
-			out.sources["guards."+guard] = fmt.Sprintf("%s, [[repo]] %s", p.sources["repo"], section.path)
-		}
-	}
-	for _, file := range files {
-		out.tighten(file)
-	}
-	return out
+// IsDraft reports whether hooks may be skipped on a branch, given by its short name. A protected
+// branch is never a draft.
+func (p *Policy) IsDraft(branch string) bool {
+	return matchesBranch(p.Branches.Drafts, branch) && !p.IsProtected(branch)
 }
 
-// With returns p tightened by one more copy of a repository's file.
-func (p *Policy) With(file *Policy) *Policy {
-	out := p.clone()
-	out.tighten(file)
-	return out
+func matchesBranch(globs []string, branch string) bool {
+	return branch != "" && slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(strings.TrimPrefix(glob, "refs/heads/"), branch)
+	})
 }
 
-func (p *Policy) clone() *Policy {
-	out := *p
-	out.modes, out.sources = map[string]Mode{}, map[string]string{}
-	maps.Copy(out.modes, p.modes)
-	maps.Copy(out.sources, p.sources)
-	return &out
-}
-
-func (p *Policy) tighten(file *Policy) {
-	adopt := func(key string) { p.sources[key] = file.sources[key] }
-	for guard, mode := range file.modes {
-		if mode < p.Mode(guard) {
-			p.modes[guard] = mode
-			adopt("guards." + guard)
-		}
+// Digest tells one set of policy files from another, in the log. It is no proof against a forger.
+func (p *Policy) Digest() string {
+	hash := fnv.New64a()
+	for _, text := range p.texts {
+		fmt.Fprint(hash, text, "\x00")
 	}
-	if file.Branches.PinMainCheckouts && !p.Branches.PinMainCheckouts {
-		p.Branches.PinMainCheckouts = true
-		adopt("branches.pin_main_checkouts")
-	}
-	if len(file.Branches.Protected) > 0 {
-		p.Branches.Protected = union(p.Branches.Protected, file.Branches.Protected, func(g string) any { return g })
-		adopt("branches.protected")
-	}
-	p.Rules = union(p.Rules, file.Rules, func(r Rule) any { r.Origin = Origin{}; return r })
-	p.Commands = union(p.Commands, file.Commands, func(r CommandRule) any { r.Origin = Origin{}; return r })
-}
-
-// union keeps both versions of a rule that two files state differently.
-func union[T any](have, more []T, content func(T) any) []T {
-	all := slices.Clone(have)
-	for _, item := range more {
-		if !slices.ContainsFunc(have, func(had T) bool { return reflect.DeepEqual(content(had), content(item)) }) {
-			all = append(all, item)
-		}
-	}
-	return all
-}
-
-// Loosened names what a repository's file asks for before a change and not after, where it may be nil.
-// Any change to what a rule matches counts, since a pattern's reach cannot be compared.
-func Loosened(before, after *Policy) []string {
-	after = cmp.Or(after, Default())
-	var lost []string
-	for _, guard := range Guards {
-		if mode, set := before.modes[guard.ID]; set && after.Mode(guard.ID) > mode {
-			lost = append(lost, "guards."+guard.ID)
-		}
-	}
-	if before.Branches.PinMainCheckouts && !after.Branches.PinMainCheckouts ||
-		slices.ContainsFunc(before.Branches.Protected, func(glob string) bool { return !slices.Contains(after.Branches.Protected, glob) }) {
-		lost = append(lost, "branches")
-	}
-	for _, was := range before.Rules {
-		if !slices.ContainsFunc(after.Rules, func(is Rule) bool {
-			return is.Mode <= was.Mode && is.Pattern == was.Pattern && slices.Equal(is.Paths, was.Paths) && slices.Equal(is.Exclude, was.Exclude)
-		}) {
-			lost = append(lost, "rule "+was.ID)
-		}
-	}
-	for _, was := range before.Commands {
-		if !slices.ContainsFunc(after.Commands, func(is CommandRule) bool {
-			return is.Mode <= was.Mode && is.Subcommand == was.Subcommand && slices.Equal(is.Flags, was.Flags)
-		}) {
-			lost = append(lost, "rule "+was.ID)
-		}
-	}
-	return lost
-}
-
-// Setting is one value in force, written as TOML, and the file that set it.
-type Setting struct {
-	Key, Value, Source string
-}
-
-// Settings lists every setting but the rules.
-func (p *Policy) Settings() []Setting {
-	var all []Setting
-	add := func(key, format string, value any) {
-		all = append(all, Setting{key, fmt.Sprintf(format, value), cmp.Or(p.sources[key], "default")})
-	}
-	add("git", "%q", p.Git)
-	add("allow", "%q", p.Allow)
-	for _, guard := range Guards {
-		add("guards."+guard.ID, "%q", p.Mode(guard.ID))
-	}
-	add("branches.pin_main_checkouts", "%t", p.Branches.PinMainCheckouts)
-	add("branches.protected", "%q", p.Branches.Protected)
-	add("log.required", "%t", p.Log.Required)
-	add("log.syslog", "%q", p.Log.Syslog)
-	add("log.max_age_days", "%d", p.Log.MaxAgeDays)
-	add("log.max_size_mb", "%d", p.Log.MaxSizeMB)
-	add("snapshots.max_age_days", "%d", p.Snapshots.MaxAgeDays)
-	add("snapshots.max_size_mb", "%d", p.Snapshots.MaxSizeMB)
-	return all
-}
-
-// Overruled lists the guards that a repository's file sets looser than they hold in p.
-func (p *Policy) Overruled(file *Policy) []Setting {
-	var all []Setting
-	for _, guard := range Guards {
-		if mode, ok := file.modes[guard.ID]; ok && mode > p.Mode(guard.ID) {
-			key := "guards." + guard.ID
-			all = append(all, Setting{key, fmt.Sprintf("%q", mode), file.sources[key]})
-		}
-	}
-	return all
+	return fmt.Sprintf("%016x", hash.Sum64())[:12]
 }

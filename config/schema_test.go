@@ -71,6 +71,9 @@ func TestSchema_hasTheModesAndDefaults(t *testing.T) {
 		for key := range bytes.SplitSeq([]byte(setting.Key), []byte(".")) {
 			path = append(path, string(key))
 		}
+		if path[0] == "people" {
+			continue // it shares the definition of guards, whose descriptions give people's defaults
+		}
 		got := []byte(setting.Value)
 		if stated := schemaAt(schema, path...).Default; stated != nil {
 			got, _ = json.Marshal(*stated)

@@ -78,12 +78,23 @@ func (t *table) fail(key, format string, args ...any) {
 func (t *table) has(key string) bool {
 	t.known = append(t.known, key)
 	_, ok := t.values[key]
-	if ok && len(t.path) == 0 {
-		t.file.sources[key] = t.file.name
-	} else if ok && len(t.path) == 1 {
-		t.file.sources[fmt.Sprint(t.path[0], ".", key)] = t.file.name
+	if ok {
+		setting := ""
+		for _, step := range t.path {
+			setting += fmt.Sprint(step, ".")
+		}
+		t.file.sources[setting+key] = t.file.name
 	}
 	return ok
+}
+
+// forbid refuses keys in a repository's file.
+func (t *table) forbid(keys ...string) {
+	for _, key := range keys {
+		if t.has(key) {
+			t.fail(key, "only the installed policy may set %q", key)
+		}
+	}
 }
 
 func (t *table) require(keys ...string) {
@@ -134,6 +145,12 @@ func (t *table) strings(key string) []string {
 		}
 	}
 	return all
+}
+
+func (t *table) globs(key string) []string {
+	globs := t.strings(key)
+	checkGlobs(t, key, globs...)
+	return globs
 }
 
 func (t *table) table(key string) *table {

@@ -104,7 +104,7 @@ func TestFeature_modesCoverEveryGuard(t *testing.T) {
 			if slices.Contains(guard.Modes, mode) {
 				want = mode
 			}
-			if got := policy.Mode(guard.ID); got != want {
+			if got := policy.Mode(guard.ID, true); got != want {
 				t.Errorf("mode %s: %s is %s, want %s", mode, guard.ID, got, want)
 			}
 		}

@@ -38,10 +38,10 @@ func (d *Decision) decide() {
 			continue
 		}
 		if !f.fixed {
-			f.Mode = policy.Mode(f.Rule)
+			f.Mode = policy.Mode(f.Rule, true)
 		}
 		switch {
-		case f.Mode == config.Refuse && f.inherited && policy.Mode(config.SkipEnv) != config.Refuse:
+		case f.Mode == config.Refuse && f.inherited && policy.Mode(config.SkipEnv, true) != config.Refuse:
 			f.Mode = config.Strip
 		case f.Mode == config.Strip && !f.strippable():
 			f.Mode = config.Refuse

@@ -64,7 +64,7 @@ func discard(c *Call) []Finding {
 // surveysAhead reports whether a foreseen call is worth a look. A snapshot is the shim's to make,
 // and git status must not run the filters of a line that nobody has approved.
 func (c *Call) surveysAhead() bool {
-	return c.Policy.Mode(config.Discard) == config.Refuse && !c.Inv.Is("worktree", "rm") && !files.Exists(c.Repo().WorkTree+"/.gitmodules") &&
+	return c.Policy.Mode(config.Discard, true) == config.Refuse && !c.Inv.Is("worktree", "rm") && !files.Exists(c.Repo().WorkTree+"/.gitmodules") &&
 		!slices.ContainsFunc(c.Config(), func(e git.Entry) bool { return strings.HasPrefix(e.Key, "filter.") })
 }
 

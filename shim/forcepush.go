@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"gitlatch/argv"
 	"gitlatch/internal/git"
 	"gitlatch/internal/sys/text"
@@ -28,7 +26,7 @@ func forcePush(c *Call) []Finding {
 	var findings []Finding
 	for _, r := range rewinds {
 		branch, isBranch := strings.CutPrefix(r.ref, "refs/heads/")
-		protected := isBranch && slices.ContainsFunc(c.Policy.Branches.Protected, func(glob string) bool { return doublestar.MatchUnvalidated(glob, branch) })
+		protected := isBranch && c.Policy.IsProtected(branch)
 		if len(findings) == 5 { // enough to read, and each may cost a fetch
 			break
 		}

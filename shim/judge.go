@@ -95,7 +95,7 @@ func (c *Call) inspect() (findings []Finding) {
 		if c.err != nil {
 			// A guard that only observes must not hide the trouble from one that refuses.
 			failed := unanswered(g.id, c.err)
-			if failed.fixed = c.Policy.Mode(g.id) != config.Observe; failed.fixed {
+			if failed.fixed = c.Policy.Mode(g.id, true) != config.Observe; failed.fixed {
 				return append(findings, failed)
 			}
 			found = []Finding{failed}

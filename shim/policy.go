@@ -33,7 +33,7 @@ func (c *Call) LoadPolicy() error {
 			c.RepoPolicies = append(c.RepoPolicies, file)
 		}
 	}
-	c.Policy = c.shim.Policy.ForRepo(repo.Home(), c.RepoPolicies...)
+	c.Policy = c.shim.Policy.ForRepo(repo.Home(), nil, c.RepoPolicies...)
 	c.mayLoosen = head != nil && head != work && len(config.Loosened(head, work)) > 0
 	if work != nil {
 		return nil

@@ -12,7 +12,7 @@ func uninstalledHook(c *Call) []Finding {
 	var candidates []*hooks.Manager
 	for i := range hooks.Managers {
 		// A note is not worth a question to git when the work tree does not hint at one.
-		if manager := &hooks.Managers[i]; c.Policy.Mode(config.UninstalledHook) != config.Observe || manager.Declared(hooks.WorkTree(c.Repo().WorkTree)) {
+		if manager := &hooks.Managers[i]; c.Policy.Mode(config.UninstalledHook, false) != config.Observe || manager.Declared(hooks.WorkTree(c.Repo().WorkTree)) {
 			candidates = append(candidates, manager)
 		}
 	}

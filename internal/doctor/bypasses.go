@@ -90,7 +90,7 @@ func (e *exam) try(s *scratch, b bypass) {
 	found := slices.IndexFunc(records, func(r audit.Record) bool { return slices.Contains(r.Rules, b.guard) })
 	through := got.status == 0
 	switch {
-	case through && (found < 0 || e.Policy.ForRepo(s.dir).Mode(b.guard) != config.Observe):
+	case through && (found < 0 || e.Policy.ForRepo(s.dir, nil).Mode(b.guard, true) != config.Observe):
 		e.fail(b.name, "it got past the hook", reinstall)
 	case through:
 		e.note(b.name, "it gets past the hook and is logged: the policy only observes "+b.guard, e.enforce(b.guard))

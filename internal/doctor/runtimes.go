@@ -120,10 +120,10 @@ const passedLine = "git rev-parse HEAD"
 
 // deniedLine returns a command that the hook must deny under this policy.
 func (e *exam) deniedLine(s *scratch) string {
-	switch policy := e.Policy.ForRepo(s.dir); {
-	case policy.Mode(config.SkipFlag) == config.Refuse:
+	switch policy := e.Policy.ForRepo(s.dir, nil); {
+	case policy.Mode(config.SkipFlag, true) == config.Refuse:
 		return "git commit --no-verify -m trial"
-	case policy.Mode(config.Tamper) == config.Refuse:
+	case policy.Mode(config.Tamper, true) == config.Refuse:
 		return "rm .git/hooks/pre-commit"
 	}
 	return "git commit -m 'unclosed"

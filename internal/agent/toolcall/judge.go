@@ -70,10 +70,10 @@ func (j *judge) decideTamper() string {
 			waiting = grant.Find(repo, j.identity(), policy.Allow)
 		}
 	}
-	j.record.AddRule(config.Tamper, j.denial == "" || policy.Mode(config.Tamper) == config.Refuse)
+	j.record.AddRule(config.Tamper, j.denial == "" || policy.Mode(config.Tamper, true) == config.Refuse)
 	switch {
-	case j.denial != "" && policy.Mode(config.Tamper) == config.Observe:
-	case policy.Mode(config.Tamper) == config.Observe:
+	case j.denial != "" && policy.Mode(config.Tamper, true) == config.Observe:
+	case policy.Mode(config.Tamper, true) == config.Observe:
 		j.record.Verdict = audit.Observe
 	case waiting != nil && waiting.Use():
 		j.record.Verdict, j.record.By, j.record.Reason, j.record.Parent = audit.Granted, waiting.By, waiting.Reason, waiting.Event
