@@ -51,7 +51,7 @@ func TestAllow_isClosedToAgents(t *testing.T) {
 		for _, test := range []struct{ policy, script, want string }{
 			{"", "echo yes | unshare --pid --fork --mount-proc " + command + " 2>&1", "needs a person"},
 			{"", atTerminal(t, "y", command), "not confirmed"},
-			{"", atTerminal(t, "yes", "CLAUDECODE=1 "+command), "started by an agent (claude)"},
+			{"", atTerminal(t, "yes", "CLAUDE_CODE_CHILD_SESSION=1 "+command), "started by an agent (claude)"},
 			{"", atTerminal(t, "yes", "GEMINI_CLI=1 sh -c 'env -u GEMINI_CLI "+command+"; exit $?'"), "started by an agent (gemini)"},
 			{"allow = 'never'", atTerminal(t, "yes", command), "allows no exceptions"},
 		} {

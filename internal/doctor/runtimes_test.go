@@ -102,7 +102,7 @@ func TestAProjectsCommandsAreNotRun(t *testing.T) {
 
 func TestOnlyRealCallsCountAsFiring(t *testing.T) {
 	b := testbed.New(t)
-	b.Env = []string{"CLAUDECODE=1"}
+	b.Env = []string{"CLAUDE_CODE_CHILD_SESSION=1"}
 	b.OK("gitlatch setup claude; gitlatch doctor --only shim --only runtimes")
 	report := examine(t, b, examineRuntimes)
 	want(t, report, doctor.Note, "shim last fired", "never")
