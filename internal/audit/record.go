@@ -62,6 +62,7 @@ type Record struct {
 	Rules    []string  `json:"rules"`
 	Observed []string  `json:"observed,omitempty"` // those of Rules that had no part in a stricter verdict
 	Argv     []string  `json:"argv"`
+	Ran      []string  `json:"ran,omitempty"` // the words that git got, where they differ from Argv
 	Cwd      string    `json:"cwd"`
 	Command  string    `json:"command,omitempty"` // git's subcommand, after aliases
 	ReadOnly bool      `json:"read_only,omitempty"`
@@ -202,6 +203,7 @@ func (r *Record) encode(limit int) []byte {
 	e := encoder{event: logger.Log(), limit: limit}
 	e.event.Int("v", r.V).Str("id", r.ID).Str("time", r.Time.UTC().Format(TimeLayout)).Str("source", r.Source).Str("verdict", r.Verdict)
 	e.event.Strs("rules", e.list("rules", r.Rules)).Strs("argv", e.list("argv", r.Argv)).Str("cwd", e.text("cwd", r.Cwd))
+	e.optionalList("ran", r.Ran)
 	e.optionalList("observed", r.Observed)
 	e.optional("command", r.Command)
 	e.flag("read_only", r.ReadOnly)
