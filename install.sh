@@ -93,7 +93,7 @@ find_files() {
 # put FROM TO copies a file or a link by rename, since the old one may be running.
 put() {
 	[ -d "${2%/*}" ] || mkdir -p "${2%/*}"
-	cp -P "$1" "$2.new$$"
+	cp -RP "$1" "$2.new$$" # without -R, macOS 12 and older follow a link
 	[ -L "$1" ] || chmod u=rwX,go=rX "$2.new$$"
 	mv -f "$2.new$$" "$2"
 }

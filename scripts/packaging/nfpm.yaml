@@ -6,9 +6,12 @@ section: vcs
 maintainer: gitlatch
 description: |
   keep git's hooks running, and every git call on record
-  A program named git, ahead of real git on PATH, refuses or strips whatever
-  would skip a hook, logs the call, and then becomes real git.
-depends: [git]
+  A program named git, ahead of real git on PATH, strips or refuses whatever
+  would skip a hook, logs the call, and then runs real git.
+overrides:
+  deb: { depends: ["git (>= 1:2.32)"] }
+  rpm: { depends: ["git >= 2.32"] }
+  apk: { depends: ["git>=2.32"] }
 contents:
   - { src: files, dst: /usr, type: tree }
   - { src: /etc/gitlatch, dst: /usr/lib/gitlatch/etc, type: symlink }
