@@ -155,7 +155,7 @@ func TestLog_hostileTextStaysText(t *testing.T) {
 	b.Write("prefix/var/log/gitlatch/\x1b[2J.jsonl", string(forged)+"\ndamaged\n"+strings.ReplaceAll(string(forged), `\u001b`, "\x1b")+"\n")
 	for _, command := range []string{"log", "log " + event, "log --json", "stats", "stats --json"} {
 		shown := b.OK(atTerminal(t, "", "NO_COLOR=1 gitlatch "+command+" 2>&1")).Stdout
-		testbed.Contains(t, shown, "document.title", "1 damaged line")
+		testbed.Contains(t, shown, "document.title", "2 damaged lines")
 		if slices.ContainsFunc(strings.Split(shown, "\r\n"), func(line string) bool { return text.Escape(line) != line || strings.HasPrefix(line, "forged") }) {
 			t.Errorf("%s printed %q", command, shown)
 		}

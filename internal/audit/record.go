@@ -200,7 +200,7 @@ type encoder struct {
 func (r *Record) encode(limit int) []byte {
 	var line bytes.Buffer
 	logger := zerolog.New(&line)
-	e := encoder{event: logger.Log(), limit: limit}
+	e := encoder{event: logger.Log(), limit: limit, cut: r.Truncated}
 	e.event.Int("v", r.V).Str("id", r.ID).Str("time", r.Time.UTC().Format(TimeLayout)).Str("source", r.Source).Str("verdict", r.Verdict)
 	e.event.Strs("rules", e.list("rules", r.Rules)).Strs("argv", e.list("argv", r.Argv)).Str("cwd", e.text("cwd", r.Cwd))
 	e.optionalList("ran", r.Ran)

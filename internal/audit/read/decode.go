@@ -1,30 +1,33 @@
 package read
 
 import (
-	"encoding/base64"
+	"bytes"
+	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"gitlatch/internal/audit"
 )
 
-// Decoder reads lines into records.
-type Decoder struct {
-	scanner
-	record audit.Record
-}
+// mostBrackets keeps a damaged line from the fast decoder, which would recurse without limit.
+const mostBrackets = 1000
 
 // Decode returns nil for a line that is no record. Unknown fields, and known ones of another
-// type, are passed over. The next call overwrites the record and its lists, but not its strings.
-func (d *Decoder) Decode(line []byte) *audit.Record {
-	r := &d.record
-	*r = audit.Record{}
-	d.reset(line)
-	for more := d.open('{', '}'); more; more = d.more('}') {
-		d.set(d.key())
+// type, are passed over. The record's strings share one copy of the line: clone what you keep.
+func Decode(line []byte) *audit.Record {
+	r := new(audit.Record)
+	if !decodeFast(line, r) {
+		*r = audit.Record{}
+		err := json.Unmarshal(line, r) // three times slower, but it reads on past a field of another type
+		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
+			return nil
+		}
 	}
-	if !d.ended() || r.ID == "" || r.Verdict == "" || !isPlausible(r.Time) {
+	if r.ID == "" || r.Verdict == "" || !isPlausible(r.Time) {
 		return nil
 	}
 	r.Time = r.Time.UTC()
@@ -32,85 +35,16 @@ func (d *Decoder) Decode(line []byte) *audit.Record {
 	return r
 }
 
+func decodeFast(line []byte, r *audit.Record) bool {
+	if len(line) > mostBrackets && bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) > mostBrackets {
+		return false
+	}
+	rest, err := fastjson.Parse(bytes.Clone(line), r, fastjson.ZeroCopy)
+	return err == nil && len(rest) == 0
+}
+
 // isPlausible keeps out the times that JSON could not hold in UTC.
 func isPlausible(t time.Time) bool { return 0 < t.Unix() && t.Unix() < 1<<37 }
-
-func (d *Decoder) set(key string) {
-	switch r := &d.record; key {
-	case "v":
-		r.V = d.number()
-	case "id":
-		r.ID = d.text()
-	case "time":
-		r.Time, _ = time.Parse(time.RFC3339, d.text())
-	case "source":
-		r.Source = d.text()
-	case "verdict":
-		r.Verdict = d.text()
-	case "rules":
-		r.Rules = d.list()
-	case "observed":
-		r.Observed = d.list()
-	case "argv":
-		r.Argv = d.list()
-	case "cwd":
-		r.Cwd = d.text()
-	case "command":
-		r.Command = d.text()
-	case "read_only":
-		r.ReadOnly = d.isTrue()
-	case "repo":
-		r.Repo = d.text()
-	case "branch":
-		r.Branch = d.text()
-	case "head":
-		r.Head = d.text()
-	case "stripped":
-		r.Stripped = d.list()
-	case "notes":
-		r.Notes = d.list()
-	case "call":
-		r.Call = d.text()
-	case "parent":
-		r.Parent = d.text()
-	case "snapshot":
-		r.Snapshot = d.text()
-	case "granted_by":
-		r.By = d.text()
-	case "reason":
-		r.Reason = d.text()
-	case "pid":
-		r.PID = d.number()
-	case "ppid":
-		r.PPID = d.number()
-	case "uid":
-		r.UID = d.number()
-	case "user":
-		r.User = d.text()
-	case "host":
-		r.Host = d.text()
-	case "agent":
-		r.Agent = d.text()
-	case "session":
-		r.Session = d.text()
-	case "env":
-		r.Env = d.list()
-	case "syslog_error":
-		r.SyslogError = d.text()
-	case "truncated":
-		r.Truncated = d.isTrue()
-	case "raw":
-		r.Raw = map[string][]byte{}
-		for more := d.open('{', '}'); more; more = d.more('}') {
-			place := d.key()
-			if raw, _ := base64.StdEncoding.DecodeString(d.text()); len(raw) > 0 {
-				r.Raw[place] = raw
-			}
-		}
-	default:
-		d.skip()
-	}
-}
 
 // restore puts back the bytes of the arguments and names that were not UTF-8.
 func restore(r *audit.Record) {

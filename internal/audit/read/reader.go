@@ -45,7 +45,6 @@ type Reader struct {
 	FirstDamaged string    // the file that holds the first
 	Problems     []string  // files that could not be read to their end
 
-	decoder     Decoder
 	buffer      *bufio.Reader
 	repos       map[string]bool
 	marks       map[string]mark
@@ -96,7 +95,7 @@ func (r *Reader) Read(visit Visit) error {
 func (r *Reader) Find(id string) (record *audit.Record, line []byte, err error) {
 	err = r.Read(func(candidate *audit.Record, itsLine []byte) {
 		if candidate.ID == id {
-			record, line = new(Decoder).Decode(itsLine), bytes.Clone(itsLine)
+			record, line = Decode(itsLine), bytes.Clone(itsLine)
 		}
 	})
 	return record, line, err
@@ -204,7 +203,7 @@ func (r *Reader) readLines(name string, stream io.Reader, visit Visit) (length i
 			size += len(line)
 		}
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		switch record := r.decoder.Decode(line); {
+		switch record := Decode(line); {
 		case record != nil && !tooLong:
 			r.noteTime(record.Time)
 			visit(record, line)

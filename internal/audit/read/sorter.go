@@ -52,7 +52,6 @@ func (s *Sorter) Flush(visit Visit) error {
 		return s.err
 	}
 	slices.SortFunc(s.index, func(a, b span) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.start, b.start)) })
-	var decoder Decoder
 	var line []byte
 	for _, at := range s.index {
 		line = slices.Grow(line[:0], int(at.end-at.start))[:at.end-at.start]
@@ -61,7 +60,7 @@ func (s *Sorter) Flush(visit Visit) error {
 		} else if _, err := s.file.ReadAt(line, at.start); err != nil {
 			return err
 		}
-		visit(decoder.Decode(line), line)
+		visit(Decode(line), line)
 	}
 	return nil
 }

@@ -157,11 +157,10 @@ func (p *pruner) thin(file *dayFile, what string, drop func(*audit.Record) bool)
 
 func copyWithout(to io.Writer, from io.Reader, drop func(*audit.Record) bool) (kept int64, err error) {
 	in, out := bufio.NewReaderSize(from, 4*audit.MaxRecord), bufio.NewWriter(to)
-	var decoder read.Decoder
 	for err == nil || err == bufio.ErrBufferFull {
 		var line []byte
 		line, err = in.ReadSlice('\n')
-		if record := decoder.Decode(line); record == nil || !drop(record) {
+		if record := read.Decode(line); record == nil || !drop(record) {
 			_, _ = out.Write(line) // Flush reports the error
 			kept += int64(len(line))
 		}

@@ -91,9 +91,8 @@ func (a *Around) Print(t *Table) error {
 	for _, n := range slices.Concat(a.before, a.after) {
 		lines = append(lines, n.line)
 	}
-	var decoder read.Decoder
 	for _, line := range lines {
-		t.Add(decoder.Decode(line), line)
+		t.Add(read.Decode(line), line)
 	}
 	t.marked = r.ID
 	return t.Flush()
