@@ -9,23 +9,9 @@ import (
 // Mask stands where a secret was.
 const Mask = "[redacted]"
 
-// Words that make a name's value a secret.
-var secretNames = []string{"token", "secret", "password", "passwd", "passphrase", "apikey", "api_key", "api-key",
-	"accesskey", "access_key", "access-key", "privatekey", "private_key", "private-key", "authorization", "cookie", "extraheader"}
-
-// Well-known tokens: how each begins, and how many characters follow at least.
-var tokenShapes = []struct {
-	prefix string
-	tail   int
-}{
-	{"ghp_", 20}, {"gho_", 20}, {"ghu_", 20}, {"ghs_", 20}, {"ghr_", 20}, {"github_pat_", 20},
-	{"glpat-", 16}, {"gldt-", 16}, {"glrt-", 16}, {"glptt-", 16}, {"ATBB", 24}, {"ATATT", 24},
-	{"xoxb-", 10}, {"xoxp-", 10}, {"xoxa-", 10}, {"xoxs-", 10}, {"xapp-", 10},
-	{"sk_live_", 16}, {"sk_test_", 16}, {"rk_live_", 16}, {"AIza", 30}, {"ya29.", 20}, {"eyJ", 30},
-}
-
-// These begin ordinary names too, so they count only before a long run of letters and digits.
-var weakPrefixes = []string{"sk-", "AKIA", "ASIA", "npm_", "pypi-", "hf_"}
+// Words that make a name's value a secret, at its end or before an underscore.
+var secretNames = []string{"token", "secret", "password", "passwd", "passphrase", "apikey", "api_key",
+	"accesskey", "access_key", "privatekey", "private_key", "authorization", "cookie", "extraheader"}
 
 // RedactArgs yields each word redacted. A word is also a secret if the one before names one,
 // as in "config github.token VALUE" and "--password VALUE".
@@ -34,7 +20,8 @@ func RedactArgs(args []string) iter.Seq2[int, string] {
 		inConfig, named := false, false
 		for i, word := range args {
 			// After a config key, a word with one dash is its value all the same.
-			if isOption := strings.HasPrefix(word, "--") || strings.HasPrefix(word, "-") && !inConfig; named && !isOption {
+			isOption := strings.HasPrefix(word, "--") || strings.HasPrefix(word, "-") && !inConfig
+			if named && !isOption {
 				word = redactValue(word)
 			}
 			named = namesNextWord(args[i], inConfig) || named && inConfig && word == "--"
@@ -54,10 +41,15 @@ func namesNextWord(word string, inConfig bool) bool {
 // isSecretName judges the last part of a name, so that branch.fix-token.remote is none.
 func isSecretName(name string) bool {
 	name = strings.ToLower(name[strings.LastIndexAny(name, "./")+1:])
-	return strings.HasSuffix(name, "pass") && !strings.HasSuffix(name, "askpass") && !strings.HasSuffix(name, "bypass") ||
-		slices.ContainsFunc(secretNames, func(secret string) bool {
-			return strings.HasSuffix(name, secret) || strings.Contains(name, secret+"_")
-		})
+	switch {
+	case strings.HasSuffix(name, "askpass"), strings.HasSuffix(name, "bypass"):
+		return false
+	case strings.HasSuffix(name, "pass"), strings.HasSuffix(name, "key"), strings.HasSuffix(name, "_pat"), name == "pat":
+		return true
+	}
+	return slices.ContainsFunc(secretNames, func(secret string) bool {
+		return strings.HasSuffix(name, secret) || strings.Contains(name, secret+"_")
+	})
 }
 
 // redactValue keeps a header's name.
@@ -91,6 +83,9 @@ func Redact(s string) string {
 	return out.String() + s[copied:]
 }
 
+// HasSecret reports whether Redact would hide a part of s.
+func HasSecret(s string) bool { return Redact(s) != s }
+
 func isWordByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.'
 }
@@ -111,14 +106,10 @@ func secretAt(s string, start, end int) (from, to int) {
 	case word == "-----BEGIN" && strings.Contains(rest[:min(len(rest), 40)], "PRIVATE KEY"):
 		return start, len(s)
 	case strings.HasPrefix(rest, "://"):
-		from, to = until(end+len("://"), "/ \n")
-		at := strings.LastIndexByte(s[from:to], '@')
-		if colon := strings.IndexByte(s[from:to], ':'); at < 0 && colon >= 0 && !isPort(s[from+colon+1:to]) {
-			// A password may hold a slash that nobody encoded.
-			at = strings.IndexByte(s[from:min(from+256, len(s))], '@')
-		}
-		if at >= 0 && (!strings.Contains(word, "ssh") || strings.Contains(s[from:from+at], ":")) {
-			return from, from + at
+		from = end + len("://")
+		login := s[from : from+loginLength(s[from:])]
+		if !strings.Contains(word, "ssh") || strings.Contains(login, ":") {
+			return from, from + len(login)
 		}
 	case strings.HasPrefix(rest, "=") && strings.HasSuffix(strings.ToLower(word), "extraheader"):
 		from, to = until(end+1, "\n")
@@ -135,48 +126,17 @@ func secretAt(s string, start, end int) (from, to int) {
 		return until(end+1, " \n&;'\"")
 	case strings.HasPrefix(rest, ":") && isSecretHeader(word):
 		return until(len(s)-len(strings.TrimLeft(rest[1:], " ")), "\n'\"")
+	case strings.HasPrefix(rest, ":"):
+		if length := passwordLength(word, rest[1:]); length > 0 {
+			return start, end + 1 + length
+		}
 	}
 	return 0, 0
 }
 
-func isPort(s string) bool { return s != "" && strings.Trim(s, "0123456789:]") == "" }
-
 // isSecretHeader leaves commit subjects such as "token: refresh early" readable.
 func isSecretHeader(name string) bool {
 	name = strings.ToLower(name)
-	return name == "authorization" || name == "cookie" || name == "private-token" || name == "job-token" ||
+	return name == "authorization" || name == "cookie" || name == "private-token" || name == "job-token" || name == "api-key" ||
 		(strings.HasPrefix(name, "x-") || strings.HasPrefix(name, "proxy-")) && isSecretName(name)
-}
-
-// isToken also looks after each joint, for options with their value attached and for branch names.
-func isToken(word string) bool {
-	for word = strings.TrimPrefix(word, "-m"); len(word) >= 15; {
-		for _, shape := range tokenShapes {
-			if strings.HasPrefix(word, shape.prefix) && len(word) >= len(shape.prefix)+shape.tail {
-				return true
-			}
-		}
-		for _, prefix := range weakPrefixes {
-			if strings.HasPrefix(word, prefix) && hasLongRun(word[len(prefix):min(len(word), 120)]) {
-				return true
-			}
-		}
-		joint := strings.IndexAny(word, joints)
-		if joint < 0 {
-			break
-		}
-		word = word[joint+1:]
-	}
-	return false
-}
-
-const joints = "-_."
-
-func hasLongRun(word string) bool {
-	for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune(joints, r) }) {
-		if len(run) >= 16 {
-			return true
-		}
-	}
-	return false
 }

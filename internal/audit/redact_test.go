@@ -46,7 +46,25 @@ func TestRedactHidesSecretsAndNothingElse(t *testing.T) {
 		"commit|-m|key «sk-ant-api03-" + noise + "», and «AKIA" + noise[:16] + "»",
 		"commit|-m|«old.glpat-" + noise + "» and «MY_ghs_" + noise + "»",
 		"commit|-m|«-----BEGIN RSA PRIVATE KEY-----\nabc»",
+		"log|«-Sghp_" + noise + "»|«-qGglpat-" + noise + "»|«-amAKIA" + noise[:16] + "»|«-iSsk-" + noise + "»",
+		"log|--grep=«ghp_" + noise + "»|x%«3Aghp_" + noise + "»|a\\«nxoxb-" + noise + "»",
+		"config|openai.key|«pw»",
+		"config|--add|aws.secretKey|«pw»",
+		"-c|maps.KEY=«p w»|push|-o|deploy-key=«pw»|--license-key|«pw»",
+		"rebase|--exec|STRIPE_KEY=«pw» GH_PAT=«pw» make test",
+		"fetch|https://git.example/a.git?key=«pw»&ref=main",
+		"config|http.proxy|«bot:pw»@proxy.example:8080",
+		"-c|http.proxy=«bot:p@s/s»@proxy:8080|fetch|«bot:pw/»@10.0.0.1:a.git",
+		"rebase|--exec|curl -x «bot:pw»@[::1]:3128 localhost",
+		"clone|https://«bot:12/ss»@git.example/a.git|https://«j.doe:12/ss»@git.example/a.git",
+		"clone|https://«bot:p@s/s»@git.example/a.git|https://«bot:/pw/»@git.example/a.git",
+		"clone|https://«bot:pa/ss»@forge/a.git|https://«tok/en»@git.example/a.git",
+		"-c|url.https://«bot:pw»@git.example/.insteadOf=git@git.example:|fetch",
 
+		"show|HEAD:a@b.txt|main:logo@2x.png|main:node_modules/@scope/a.js|main:topic@{1}|file:///srv/a@b.c",
+		"commit|-m|Pin node:22@sha256:abc and npm:left-pad@1.3.0, says mailto:dev@git.example",
+		"add|laughs_and_highs_of_the_quarterly_report.md|surveyJsonParserFactoryImplementationForTests.java",
+		"rebase|--exec|GIT_CONFIG_KEY_0=core.hooksPath git commit",
 		"clone|ssh://git@git.example/a.git|git@git.example:a.git|https://git.example:8443/@team/a.git",
 		"commit|-m|token: refresh early|--author=Dev <dev@git.example>",
 		"commit|-m|Rotate the password and the secret",
@@ -59,13 +77,28 @@ func TestRedactHidesSecretsAndNothingElse(t *testing.T) {
 		var want strings.Builder
 		for part := range strings.SplitSeq(call, "»") {
 			kept, _, hides := strings.Cut(part, "«")
-			if want.WriteString(kept); hides {
+			want.WriteString(kept)
+			if hides {
 				want.WriteString(Mask)
 			}
 		}
 		args := strings.Split(strings.NewReplacer("«", "", "»", "").Replace(call), "|")
 		if got := strings.Join(redacted(args...), "|"); got != want.String() {
 			t.Errorf("got  %s\nwant %s", got, want.String())
+		}
+	}
+}
+
+func TestEachKnownTokenIsFound(t *testing.T) {
+	prefixes := slices.Clone(weakPrefixes)
+	for _, shape := range tokenShapes {
+		prefixes = append(prefixes, shape.prefix)
+	}
+	for _, prefix := range prefixes {
+		for _, before := range []string{"", "-S", "-qam", "--grep=", "old_"} {
+			if word := before + prefix + strings.Repeat("Z", 30); !HasSecret(word) {
+				t.Errorf("%s is kept", word)
+			}
 		}
 	}
 }
@@ -111,7 +144,7 @@ func FuzzLine(f *testing.F) {
 }
 
 func BenchmarkRedactRepetitiveText(b *testing.B) {
-	for _, unit := range []string{"sk-", "a://b:", "token=;", "x"} {
+	for _, unit := range []string{"sk-", "a://b:", "token=;", "x", "a:", "a:b@"} {
 		b.Run(unit, func(b *testing.B) {
 			long := strings.Repeat(unit, 100_000)
 			b.SetBytes(int64(len(long)))
