@@ -68,15 +68,11 @@ func showLog(c *cli.Context) error {
 }
 
 func listRecords(s *selection, table *review.Table, all, follow bool) error {
-	// A record comes by twice if it moves from a spool into the log meanwhile.
-	shown := map[string]bool{}
 	trials := slices.Contains(s.filter.Agents, audit.Doctor)
 	for s.reader.Growing = follow; ; time.Sleep(250 * time.Millisecond) {
 		err := s.read(func(r *audit.Record, line []byte) {
-			if (all || !r.Routine() && (r.Agent != audit.Doctor || trials)) && s.filter.Match(r) && !shown[r.ID] {
-				if table.Add(r, line); follow {
-					shown[strings.Clone(r.ID)] = true
-				}
+			if (all || !r.Routine() && (r.Agent != audit.Doctor || trials)) && s.filter.Match(r) {
+				table.Add(r, line)
 			}
 		})
 		if err == nil && !follow && table.Empty() && !table.JSON {
@@ -101,10 +97,11 @@ func showEvent(s *selection, table *review.Table, id string, all bool) error {
 		return table.Flush()
 	}
 	s.reader.Since, s.reader.Until = event.Time.AddDate(0, 0, -1), event.Time.AddDate(0, 0, 1)
+	s.reader.Rewind()
 	around := review.Around{Event: event}
-	err = s.read(func(r *audit.Record, line []byte) {
-		if r.ID == id || r.Parent == id || r.ID == event.Parent || (all || !r.Routine()) && read.SameRun(event, r) {
-			around.Add(r, line)
+	err = s.read(func(r *audit.Record, _ []byte) {
+		if r.ID == event.ID || r.Parent == event.ID || r.ID == event.Parent || (all || !r.Routine()) && read.SameRun(event, r) {
+			around.Add(r)
 		}
 	})
 	return errors.Join(err, around.Print(table))

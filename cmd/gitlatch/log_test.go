@@ -3,11 +3,13 @@ package main
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"gitlatch/internal/audit"
+	"gitlatch/internal/audit/review/stats"
 	"gitlatch/internal/dev/testbed"
 	"gitlatch/internal/sys/text"
 )
@@ -64,7 +66,7 @@ func TestLog_filters(t *testing.T) {
 		}
 	}
 	testbed.Contains(t, squeezed(b.OK("TZ=XXX-2 gitlatch log a.jsonl; TZ=Asia/Tokyo gitlatch log a.jsonl --until '2026-03-02 17:01'").Stdout),
-		"TIME EVENT VERDICT RULES AGENT VIA REPO COMMAND\n2026-03-02 17:00:00 old refuse skip-flag,unsigned claude shim api-two git old\n")
+		"TIME EVENT VERDICT RULES OUTCOME AGENT VIA REPO COMMAND\n2026-03-02 17:00:00 old refuse skip-flag,unsigned - claude shim api-two git old\n")
 	for arguments, want := range map[string]string{
 		"--since soon":          `--since: "soon" is no age or time`,
 		"--since 1h --until 2h": "is not before",
@@ -91,8 +93,65 @@ func TestLog_sinceOpensNoOlderDay(t *testing.T) {
 func TestLog_sortsMoreThanItKeepsInMemory(t *testing.T) {
 	t.Parallel()
 	b := testbed.New(t)
-	b.Write("repo/a.jsonl", sampleLines(60_000, time.Hour))
-	b.OK(`test $(wc -c <a.jsonl) -gt $((17 << 20)); tac a.jsonl | gitlatch log --all --json - | cmp - a.jsonl; test -z "$(ls "$TMPDIR")"`)
+	var log strings.Builder
+	for i := range 40_000 {
+		log.WriteString(recordLine(strconv.Itoa(i), sampleStart.Add(time.Duration(i)*time.Second), audit.Record{Verdict: "pass", Cwd: strings.Repeat("/a", 100)}))
+	}
+	b.Write("repo/a.jsonl", log.String())
+	b.OK(`test $(wc -c <a.jsonl) -gt $((12 << 20))
+		shuf --random-source=a.jsonl a.jsonl | gitlatch log --json - | cmp - a.jsonl; test -z "$(ls "$TMPDIR")"`)
+}
+
+func TestLog_anAttemptAndItsOutcomeAreOneRow(t *testing.T) {
+	t.Parallel()
+	b := testbed.New(t)
+	commit := strings.Repeat("c", 40)
+	var log strings.Builder
+	for i, r := range []audit.Record{
+		{ID: "landed", Verdict: "strip", Rules: []string{"skip-flag"}, Awaited: true},
+		{ID: "cut", Verdict: "pass", Awaited: true},
+		{ID: "reset", Verdict: "pass", Awaited: true},
+		{ID: "signalled", Verdict: "pass", Awaited: true},
+		{ID: "o1", Verdict: "outcome", Parent: "reset", Exit: new(0), Rules: []string{"discard"}, Snapshot: "s1"},
+		{ID: "o2", Verdict: "outcome", Parent: "landed", Exit: new(0), DurationMS: 2460, Commits: []string{commit}},
+		{ID: "o3", Verdict: "outcome", Parent: "signalled", Exit: new(143), Signal: 15},
+		{ID: "o4", Verdict: "outcome", Parent: "pruned", Exit: new(1)},
+	} {
+		log.WriteString(recordLine(r.ID, sampleStart.Add(time.Duration(i)*time.Second), r))
+	}
+	b.Write("repo/a.jsonl", log.String())
+	b.OK("gitlatch log --json a.jsonl >joined.jsonl; tac a.jsonl >reversed.jsonl")
+	for _, sources := range []string{"a.jsonl", "reversed.jsonl", "joined.jsonl", "a.jsonl reversed.jsonl", "a.jsonl joined.jsonl", "joined.jsonl a.jsonl"} {
+		var rows []string
+		for line := range strings.Lines(squeezed(b.OK("gitlatch log " + sources).Stdout)) {
+			row, _, _ := strings.Cut(line[len(time.DateTime)+1:], " - shim")
+			rows = append(rows, row)
+		}
+		want := []string{"landed strip skip-flag ok ccccccc 2.5s", "cut pass - killed", "reset snapshot discard ok",
+			"signalled pass - killed by signal 15", "o4 outcome - exit 1"}
+		if !slices.Equal(rows[1:], want) {
+			t.Errorf("%s gives %q", sources, rows[1:])
+		}
+	}
+	testbed.Contains(t, b.OK("gitlatch log --json o2 a.jsonl").Stdout, `"id":"landed"`, `"exit":0,"duration_ms":2460,"commits":["`+commit)
+	testbed.Contains(t, b.OK("gitlatch log --json cut a.jsonl").Stdout, `"unfinished":"killed"`)
+}
+
+// The sample was written by the first release, which logged no outcomes.
+func TestLog_opensAStoredLog(t *testing.T) {
+	t.Parallel()
+	b := testbed.New(t)
+	sample := testbed.Source() + "/cmd/gitlatch/testdata/log-v1.jsonl"
+	b.OK("gitlatch log --all --json " + sample + " | cmp - " + sample)
+	shown := b.OK("gitlatch log " + sample)
+	testbed.Contains(t, shown.Stdout, `git tag $'v\xff'`)
+	if shown.Stderr != "" || strings.Contains(shown.Stdout, "killed") {
+		t.Error(shown)
+	}
+	got := summaryOf(t, b, sample)
+	if got.Events != 10 || got.ReadOnly != 1 || got.Firings != (stats.Firings{Fired: 5, Refuse: 4, Snapshot: 1}) {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestLog_showsAnEventAmongItsRunsCalls(t *testing.T) {

@@ -30,10 +30,10 @@ func prune() error {
 		return err
 	}
 	here, _ := os.Getwd()
-	changes, err := retention.Prune(s.Install.LogDir, s.Policy.Log.Retention, time.Now())
+	cuts, err := retention.Prune(s.Install.LogDir, s.Policy.Log.Retention, time.Now())
 	record := audit.New(audit.SourceCLI, []string{"gitlatch", "prune"}, here, os.Getenv)
-	for _, change := range changes {
-		note := fmt.Sprintf("%s: %s (%d kB)", filepath.Base(change.File), change.What, (change.Freed+1023)>>10)
+	for _, cut := range cuts {
+		note := fmt.Sprintf("%s: %s (%d kB)", filepath.Base(cut.File), cut.What, (cut.Freed+1023)>>10)
 		record.Notes = append(record.Notes, note)
 		printf("%s", note)
 	}

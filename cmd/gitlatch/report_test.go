@@ -137,8 +137,11 @@ func TestReport_drawsOnlyAPageOfManyEvents(t *testing.T) {
 func TestReport_leavesOutPassesFirstAndSaysSo(t *testing.T) {
 	t.Parallel()
 	b := testbed.New(t)
-	b.Write("repo/a.jsonl", recordLine("oldest", sampleStart, audit.Record{Verdict: "refuse"})+
-		strings.Repeat(recordLine("pass", sampleStart.Add(time.Hour), audit.Record{Verdict: "pass"}), report.MaxRows+6))
+	var log strings.Builder
+	for range report.MaxRows + 6 {
+		log.WriteString(recordLine(audit.NewID(), sampleStart.Add(time.Hour), audit.Record{Verdict: "pass"}))
+	}
+	b.Write("repo/a.jsonl", recordLine("oldest", sampleStart, audit.Record{Verdict: "refuse"})+log.String())
 	testbed.Contains(t, b.OK("gitlatch report a.jsonl -o -").Stdout, `"oldest"`, `"omitted":7`, fmt.Sprintf(`"events":%d`, report.MaxRows+7))
 	testbed.Contains(t, b.Run("gitlatch report -o a.jsonl").Stderr, "is named like a log")
 	testbed.Contains(t, b.Run("gitlatch report").Stderr, "name the page to write")

@@ -267,7 +267,11 @@ func TestStats_damageIsCountedAndNeverFatal(t *testing.T) {
 	damaged := []string{good[:90], "[1]", "{}", "\x00\x00\x00", `{"id":"a","verdict":"pass","time":"noon"}`,
 		`{"id":"a","verdict":"pass","time":"9999-12-31T23:59:59-23:00"}`, strings.TrimSpace(good) + "x",
 		strings.Repeat("[", 100_000), `{"a":` + strings.Repeat("[", 100_000), strings.Repeat("x", 1<<20) + strings.TrimSpace(good)}
-	b.Write("repo/a.jsonl", strings.Join(damaged, "\n"+good)+"\n\n"+strings.TrimSpace(good))
+	var log strings.Builder
+	for _, line := range damaged {
+		log.WriteString("\n" + line + "\n" + recordLine(audit.NewID(), sampleStart, audit.Record{Verdict: "pass"}))
+	}
+	b.Write("repo/a.jsonl", strings.TrimSpace(log.String()))
 	b.Write("repo/wide.jsonl", "\xff\xfe{\x00")
 	b.Write("repo/whole.jsonl", sampleLines(3000, time.Hour))
 	result := b.OK(`gzip <whole.jsonl | head -c 20000 >cut.jsonl.gz; gitlatch stats a.jsonl wide.jsonl cut.jsonl.gz`)

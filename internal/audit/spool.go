@@ -121,7 +121,8 @@ func (l Log) move(spool, name string) error {
 		if err := l.append(name, append(bytes.TrimSuffix(buffer[:n:n], []byte{'\n'}), '\n')); err != nil {
 			return err
 		}
-		if offset += int64(n); l.Settings.Syslog != "" {
+		offset += int64(n)
+		if l.Settings.Syslog != "" {
 			l.resend(buffer[:n])
 		}
 	}

@@ -11,32 +11,31 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/sys/files"
 )
 
 // maxLine leaves room for later versions and for what collectors add. A longer line is damaged.
 const maxLine = 256 << 10
 
-// Visit receives a record and its line, both of which the next record overwrites.
+// Visit receives a record and its line, which the next line overwrites. An awaited call comes
+// once, with its outcome in it, and has no line.
 type Visit func(record *audit.Record, line []byte)
 
-// Reader reads records in the order of their files, which is not quite that of time.
+// Reader reads each record once, in the order of the files, which is not quite that of time.
 type Reader struct {
 	Paths []string // files, folders and archives; "-" is standard input
 	Dir   string   // the local log, which is read if there are no Paths
 	Here  string   // a folder whose repository's spool is read even if the log never names it
 
-	// Files whose names put them outside this span are not opened. Zero means no bound.
+	// Files whose names put them outside this span are not opened, but for the day after it,
+	// which may hold outcomes. Zero means no bound.
 	Since, Until time.Time
-	// Growing makes each Read go on where the last one ended, and wait for unfinished lines.
+	// Growing leaves unfinished lines and running calls for the next Read.
 	Growing  bool
 	Progress func(done, total int64)
 
@@ -44,7 +43,10 @@ type Reader struct {
 	Damaged      int       // lines that are not records
 	FirstDamaged string    // the file that holds the first
 	Problems     []string  // files that could not be read to their end
+	OthersUntil  time.Time // when another user last wrote to a local file that this one may not read
 
+	joiner      *joiner
+	wanted      string // the id that Find looks for
 	buffer      *bufio.Reader
 	repos       map[string]bool
 	marks       map[string]mark
@@ -57,14 +59,16 @@ type mark struct {
 	offset int64
 }
 
-// Read visits every record. It fails only if a named path is not there to be read.
+// Rewind makes the next Read start again.
+func (r *Reader) Rewind() { r.joiner = nil }
+
+// Read visits the records that no earlier Read did. It fails only if a named path is not there to be read.
 func (r *Reader) Read(visit Visit) error {
-	if r.buffer == nil {
-		r.buffer, r.repos, r.marks = bufio.NewReaderSize(nil, maxLine), map[string]bool{r.Here: true}, map[string]mark{}
+	if r.joiner == nil {
+		r.joiner, r.buffer, r.Damaged = newJoiner(), bufio.NewReaderSize(nil, maxLine), 0
+		r.repos, r.marks = map[string]bool{r.Here: true}, map[string]mark{}
 	}
-	if !r.Growing {
-		r.Damaged = 0
-	}
+	defer r.joiner.flush(r.Growing, visit)
 	r.done, r.total = 0, 0
 	list := listing{reader: r, seen: map[[2]uint64]bool{}, spools: map[string]bool{}}
 	for _, path := range r.Paths {
@@ -77,12 +81,7 @@ func (r *Reader) Read(visit Visit) error {
 		return nil
 	}
 	list.addFolder(r.Dir, false)
-	r.readAll(list.sources, func(record *audit.Record, line []byte) {
-		if !r.repos[record.Repo] {
-			r.repos[record.Repo] = true
-		}
-		visit(record, line)
-	})
+	r.readAll(list.sources, visit)
 	list.sources = nil
 	for repo := range r.repos {
 		list.addSpools(repo)
@@ -91,11 +90,14 @@ func (r *Reader) Read(visit Visit) error {
 	return nil
 }
 
-// Find returns the record with an id and its line, or nil if there is none.
+// Find returns the record with an id and its line, or nil if there is none. An outcome's id
+// stands for its call.
 func (r *Reader) Find(id string) (record *audit.Record, line []byte, err error) {
+	r.Rewind()
+	r.wanted = id
 	err = r.Read(func(candidate *audit.Record, itsLine []byte) {
-		if candidate.ID == id {
-			record, line = Decode(itsLine), bytes.Clone(itsLine)
+		if candidate.ID == id || candidate.ID == r.wanted {
+			record, line = candidate, bytes.Clone(itsLine)
 		}
 	})
 	return record, line, err
@@ -106,7 +108,13 @@ func (r *Reader) readAll(sources []source, visit Visit) {
 		r.total += s.size
 	}
 	for _, s := range sources {
-		if err := r.readFile(s, visit); !errors.Is(err, fs.ErrNotExist) { // drained or pruned meanwhile
+		switch err := r.readFile(s, visit); {
+		case errors.Is(err, fs.ErrNotExist): // drained or pruned meanwhile
+		case errors.Is(err, fs.ErrPermission) && len(r.Paths) == 0 && s.isAnothers():
+			if s.modified.After(r.OthersUntil) {
+				r.OthersUntil = s.modified
+			}
+		default:
 			r.problem(err)
 		}
 	}
@@ -124,24 +132,25 @@ func (r *Reader) wantsDay(name string) bool {
 		r.noteTime(day)
 		return false
 	}
-	return !dated || r.Until.IsZero() || day.Before(r.Until)
+	return !dated || r.Until.IsZero() || day.Before(r.Until.AddDate(0, 0, 1))
+}
+
+func (r *Reader) note(record *audit.Record) {
+	if record.Verdict != audit.Gap { // it has the reflog's time
+		r.noteTime(record.Time)
+	}
+	if len(r.Paths) == 0 && !r.repos[record.Repo] {
+		r.repos[strings.Clone(record.Repo)] = true
+	}
+	if record.Verdict == audit.Outcome && record.ID == r.wanted {
+		r.wanted = record.Parent
+	}
 }
 
 func (r *Reader) noteTime(t time.Time) {
 	if r.Began.IsZero() || t.Before(r.Began) {
 		r.Began = t
 	}
-}
-
-func (s source) open() (file *os.File, err error) {
-	switch {
-	case s.path == "-":
-		return os.Stdin, nil
-	case s.named:
-		return os.Open(s.path)
-	}
-	file, _, err = files.Open(s.path, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
-	return file, err
 }
 
 func (r *Reader) readFile(s source, visit Visit) error {
@@ -155,14 +164,14 @@ func (r *Reader) readFile(s source, visit Visit) error {
 	}
 	defer file.Close()
 	var now mark
-	if r.Growing {
-		if _, _ = file.ReadAt(now.start[:], 0); now.start == last.start && last.offset <= s.size {
-			now.offset, _ = file.Seek(last.offset, io.SeekStart)
-		}
-		defer func() { r.marks[s.path] = now }()
+	_, _ = file.ReadAt(now.start[:], 0)
+	if known && now.start == last.start && last.offset <= s.size {
+		now.offset, _ = file.Seek(last.offset, io.SeekStart)
 	}
 	length, err := r.unpack(s.path, metered{file, r}, visit)
-	if now.offset += length; err != nil {
+	now.offset += length
+	r.marks[s.path] = now
+	if err != nil {
 		return fmt.Errorf("%s: %w", s.path, err)
 	}
 	return nil
@@ -205,14 +214,15 @@ func (r *Reader) readLines(name string, stream io.Reader, visit Visit) (length i
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		switch record := Decode(line); {
 		case record != nil && !tooLong:
-			r.noteTime(record.Time)
-			visit(record, line)
+			r.note(record)
+			r.joiner.add(record, line, visit)
 		case err == io.EOF && r.Growing:
 			return length, nil
 		case len(line) > 0 || tooLong:
-			if r.Damaged++; r.Damaged == 1 {
+			if r.Damaged == 0 {
 				r.FirstDamaged = name
 			}
+			r.Damaged++
 		}
 		length += int64(size)
 	}
@@ -229,7 +239,8 @@ type metered struct {
 
 func (m metered) Read(p []byte) (int, error) {
 	n, err := m.file.Read(p)
-	if m.reader.done += int64(n); m.reader.Progress != nil {
+	m.reader.done += int64(n)
+	if m.reader.Progress != nil {
 		m.reader.Progress(m.reader.done, m.reader.total)
 	}
 	return n, err

@@ -8,15 +8,34 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"gitlatch/internal/audit"
+	"gitlatch/internal/sys/files"
 )
 
 // source is a file to read.
 type source struct {
-	path  string
-	size  int64
-	named bool // by the user, so it may be a link or a pipe
+	path     string
+	size     int64
+	modified time.Time
+	named    bool // by the user, so it may be a link or a pipe
+}
+
+func (s source) open() (file *os.File, err error) {
+	switch {
+	case s.path == "-":
+		return os.Stdin, nil
+	case s.named:
+		return os.Open(s.path)
+	}
+	file, _, err = files.Open(s.path, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
+	return file, err
+}
+
+func (s source) isAnothers() bool {
+	_, uid, named := audit.ParseFileName(filepath.Base(s.path))
+	return named && uid != os.Geteuid()
 }
 
 // listing gathers sources, each file once.
@@ -42,7 +61,7 @@ func (l *listing) add(path string, info fs.FileInfo, named bool) {
 	stat := info.Sys().(*syscall.Stat_t)
 	if file := [2]uint64{uint64(stat.Dev), stat.Ino}; !l.seen[file] { //nolint:unconvert // narrower on macOS
 		l.seen[file] = true
-		l.sources = append(l.sources, source{path, info.Size(), named})
+		l.sources = append(l.sources, source{path, info.Size(), info.ModTime(), named})
 	}
 }
 
@@ -73,7 +92,8 @@ func (l *listing) addFolder(dir string, deep bool) (found int) {
 		case entry.IsDir() && deep:
 			found += l.addFolder(path, deep)
 		case Reads(name):
-			if found++; !l.reader.wantsDay(name) {
+			found++
+			if !l.reader.wantsDay(name) {
 				continue
 			}
 			if info, err := entry.Info(); err == nil {

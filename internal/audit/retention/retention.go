@@ -16,8 +16,8 @@ import (
 	"gitlatch/internal/audit/review/coverage"
 )
 
-// Change is what pruning did to a file.
-type Change struct {
+// Cut is what pruning took from a file.
+type Cut struct {
 	File  string
 	What  string
 	Freed int64
@@ -34,7 +34,8 @@ var expendable = []struct {
 
 // uneventful is a pass that says nothing about a rule, a person or coverage: git fetch on a timer.
 func uneventful(r *audit.Record) bool {
-	return r.Routine() || r.Verdict == audit.Pass && len(r.Rules) == 0 && r.Source != audit.SourceCLI && !coverage.Needs(r)
+	telling := r.Verdict != audit.Pass || len(r.Rules) > 0 || r.Source == audit.SourceCLI || r.Awaited || len(r.Receipts) > 0
+	return r.Routine() || !telling && !coverage.Needs(r)
 }
 
 type dayFile struct {
@@ -45,14 +46,14 @@ type dayFile struct {
 }
 
 type pruner struct {
-	limits  config.Retention
-	today   time.Time
-	changes []Change
+	limits config.Retention
+	today  time.Time
+	cuts   []Cut
 }
 
 // Prune applies the limits to this user's files in dir, or as root to each user's.
 // It never changes today's.
-func Prune(dir string, limits config.Retention, now time.Time) ([]Change, error) {
+func Prune(dir string, limits config.Retention, now time.Time) ([]Cut, error) {
 	entries, err := os.ReadDir(dir)
 	byUser := map[int][]*dayFile{}
 	for _, entry := range entries {
@@ -68,7 +69,7 @@ func Prune(dir string, limits config.Retention, now time.Time) ([]Change, error)
 	for _, days := range byUser {
 		err = errors.Join(err, p.prune(days))
 	}
-	return p.changes, err
+	return p.cuts, err
 }
 
 // prune takes one user's files, oldest first. It stops at the first trouble, so that a file
@@ -84,28 +85,31 @@ func (p *pruner) prune(days []*dayFile) error {
 	}
 	excess, past := -int64(p.limits.MaxSizeMB)<<20, days
 	for i, file := range days {
-		if excess += file.size; !file.day.Before(p.today) {
+		excess += file.size
+		if !file.day.Before(p.today) {
 			past = past[:min(i, len(past))]
 		}
 	}
 	for _, kind := range expendable {
 		for i := 0; excess > 0 && i < len(past); i++ {
 			freed, err := p.thin(past[i], kind.what, kind.is)
-			if excess -= freed; err != nil {
+			if err != nil {
 				return err
 			}
+			excess -= freed
 		}
 	}
 	// Today's chatter can go tomorrow, and pushes nothing out meanwhile.
 	for i := len(past); excess > 0 && i < len(days); i++ {
-		reader := read.Reader{Paths: []string{days[i].path}}
-		if err := reader.Read(func(r *audit.Record, line []byte) {
-			if uneventful(r) {
-				excess -= int64(len(line)) + 1
-			}
-		}); err != nil {
+		today, err := os.Open(days[i].path)
+		if err != nil {
 			return err
 		}
+		kept, err := copyWithout(io.Discard, today, uneventful)
+		if err = errors.Join(err, today.Close()); err != nil {
+			return err
+		}
+		excess -= max(0, days[i].size-kept)
 	}
 	for i := 0; excess > 0 && i < len(past); i++ {
 		if err := p.remove(past[i], "removed: past the size limit"); err != nil {
@@ -119,7 +123,7 @@ func (p *pruner) prune(days []*dayFile) error {
 func (p *pruner) remove(file *dayFile, why string) error {
 	err := os.Remove(file.path)
 	if err == nil {
-		p.changes = append(p.changes, Change{file.path, why, file.size})
+		p.cuts = append(p.cuts, Cut{file.path, why, file.size})
 	} else if errors.Is(err, fs.ErrNotExist) { // another prune was quicker
 		return nil
 	}
@@ -142,7 +146,8 @@ func (p *pruner) thin(file *dayFile, what string, drop func(*audit.Record) bool)
 	}
 	defer temp.Close()
 	kept, err := copyWithout(temp, old, drop)
-	if freed, file.size = file.size-kept, kept; err != nil || kept == info.Size {
+	freed, file.size = file.size-kept, kept
+	if err != nil || kept == info.Size {
 		return freed, errors.Join(err, os.Remove(tempPath))
 	}
 	_ = temp.Chown(file.uid, int(info.Gid)) // for root's sake; a user's own group will do
@@ -150,7 +155,7 @@ func (p *pruner) thin(file *dayFile, what string, drop func(*audit.Record) bool)
 		err = os.Rename(tempPath, file.path)
 	}
 	if err == nil {
-		p.changes = append(p.changes, Change{file.path, "dropped its " + what, info.Size - kept})
+		p.cuts = append(p.cuts, Cut{file.path, "dropped its " + what, info.Size - kept})
 	}
 	return freed, err
 }

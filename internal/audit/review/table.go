@@ -18,14 +18,14 @@ import (
 )
 
 // row holds the columns before the command.
-type row [7]string
+type row [8]string
 
 const (
 	verdictColumn = 2
 	widestColumn  = 32
 )
 
-var headings = row{"TIME", "EVENT", "VERDICT", "RULES", "AGENT", "VIA", "REPO"}
+var headings = row{"TIME", "EVENT", "VERDICT", "RULES", "OUTCOME", "AGENT", "VIA", "REPO"}
 
 // Table prints records in the order of their times, a line each.
 type Table struct {
@@ -48,21 +48,25 @@ func NewTable(out *bufio.Writer, style Style, asJSON bool) *Table {
 
 // Add holds a record back until Flush.
 func (t *Table) Add(r *audit.Record, line []byte) {
-	if t.sorter.Add(r.Time, line); !t.JSON {
+	if !t.JSON {
 		t.widen(columns(r))
+	} else if line == nil {
+		line = bytes.TrimSpace(r.Line())
 	}
+	t.sorter.Add(r, line)
 }
 
 // Empty reports whether no record waits.
-func (t *Table) Empty() bool { return t.sorter.Len() == 0 }
+func (t *Table) Empty() bool { return t.sorter.Empty() }
 
 // Flush prints the records that wait.
 func (t *Table) Flush() error {
 	var compact bytes.Buffer
 	err := t.sorter.Flush(func(r *audit.Record, line []byte) {
 		if t.JSON {
-			// The decoder forgives a few faults, such as a bare control character in a string.
-			if compact.Reset(); json.Compact(&compact, line) != nil {
+			// The decoder may forgive a fault that others do not.
+			compact.Reset()
+			if json.Compact(&compact, line) != nil {
 				_ = json.Compact(&compact, r.Line())
 			}
 			fmt.Fprintln(t.out, SafeJSON(compact.Bytes()))
@@ -78,7 +82,7 @@ func (t *Table) Flush() error {
 }
 
 func columns(r *audit.Record) row {
-	cells := row{r.Time.Local().Format(time.DateTime), r.ID, r.Verdict, strings.Join(r.Rules, ","), r.Agent, r.Source, ""}
+	cells := row{r.Time.Local().Format(time.DateTime), r.ID, r.Verdict, strings.Join(r.Rules, ","), Outcome(r), r.Agent, r.Source, ""}
 	if r.Repo != "" {
 		cells[len(cells)-1] = filepath.Base(r.Repo)
 	}
@@ -97,6 +101,41 @@ func Command(r *audit.Record) string {
 	return text.Command(words...)
 }
 
+// Outcome says in a few words how git ended a call, or nothing if the shim did not wait.
+func Outcome(r *audit.Record) string {
+	if r.Exit == nil {
+		return r.Unfinished
+	}
+	words := fmt.Sprint("exit ", *r.Exit)
+	switch tips := slices.Concat(r.Commits, r.Pushed); {
+	case r.Signal != 0:
+		words = fmt.Sprint("killed by signal ", r.Signal)
+	case *r.Exit != 0:
+	case len(tips) == 0:
+		words = "ok"
+	case len(tips) == 1:
+		words = fmt.Sprintf("ok %.7s", tips[0])
+	default:
+		words = fmt.Sprintf("ok %.7s+%d", tips[0], len(tips)-1)
+	}
+	if r.DurationMS >= 1000 {
+		words += " " + Duration(r.DurationMS)
+	}
+	return words
+}
+
+// Duration rounds milliseconds to what a reader cares about: 40ms, 2.5s, 3m20s.
+func Duration(milliseconds int64) string {
+	d := time.Duration(milliseconds) * time.Millisecond
+	switch {
+	case d >= 10*time.Second:
+		d = d.Round(time.Second)
+	case d >= time.Second:
+		d = d.Round(100 * time.Millisecond)
+	}
+	return d.String()
+}
+
 func (t *Table) widen(cells row) {
 	for i, cell := range cells {
 		t.widths[i] = max(t.widths[i], utf8.RuneCountInString(cell))
@@ -113,7 +152,8 @@ func (t *Table) format(cells row, command string, marked bool) string {
 	room := t.style.Width - line.Len()
 	for i, cell := range cells {
 		padding := strings.Repeat(" ", t.widths[i]+2-utf8.RuneCountInString(cell))
-		if room -= t.widths[i] + 2; i == verdictColumn {
+		room -= t.widths[i] + 2
+		if i == verdictColumn {
 			cell = t.style.paint(verdictColours[cell], cell)
 		}
 		line.WriteString(cell + padding)
