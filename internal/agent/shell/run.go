@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,8 +78,17 @@ func (w *walker) run(words []Word, stdin string) string {
 	if output, ok := printed(command); ok {
 		return output
 	}
-	if name == "find" {
+	switch name {
+	case "find":
 		w.findExec(words)
+	case "mktemp": // any name that no other file has lets a visitor follow what is written there
+		w.temporary++
+		return fmt.Sprintf("/tmp/mktemp-%d\n", w.temporary)
+	case "pwsh", "powershell":
+		if i := slices.IndexFunc(words, isCommandOption); i > 0 {
+			line := FromPowerShell(strings.Join(texts(words[i+1:]), " "))
+			return w.subshell(func() string { return w.script(line, stdin) })
+		}
 	}
 	return w.visitor.Command(command, w.capturing)
 }
@@ -120,9 +130,10 @@ func (w *walker) unwrap(wr wrapper, name string, words []Word, stdin string) str
 				w.vars.set(option, value, true)
 				continue
 			}
-			if operands--; operands < 0 {
+			if operands == 0 {
 				break
 			}
+			operands--
 			continue
 		}
 		if !strings.HasPrefix(word, "--") && len(word) > 2 && !listed(wr.script, word) {
@@ -185,17 +196,28 @@ func replaced(words []Word, old, value string) []Word {
 
 // shell walks the script of sh -c, or the one on a shell's standard input. A file stays unseen.
 func (w *walker) shell(c Command) string {
-	words, inline := c.Words[1:], false
+	words, letters := c.Words[1:], ""
 	for len(words) > 0 && words[0].Text != "" && strings.ContainsAny(words[0].Text[:1], "-+") {
 		option := words[0].Text
-		inline = inline || !strings.HasPrefix(option, "--") && strings.Contains(option, "c")
-		if words = words[1:]; len(words) > 0 && !strings.HasPrefix(option, "--") && strings.HasSuffix(strings.ToLower(option), "o") {
+		words = words[1:]
+		if strings.HasPrefix(option, "--") {
+			continue
+		}
+		if len(words) > 0 && strings.HasSuffix(strings.ToLower(option), "o") {
+			if words[0].Text == "noexec" {
+				option += "n"
+			}
 			words = words[1:]
+		}
+		if option[0] == '-' {
+			letters += option
 		}
 	}
 	defer w.vars.setPositional(w.vars.setPositional(words[min(2, len(words)):]))
 	switch {
-	case inline && len(words) > 0:
+	case strings.Contains(letters, "n"): // it only checks the syntax
+		return ""
+	case strings.Contains(letters, "c") && len(words) > 0:
 		return w.script(words[0].Text, c.Stdin)
 	case len(words) == 0:
 		return w.script(c.Stdin, Unknown)

@@ -14,6 +14,8 @@ import (
 // Unknown stands for text that the line does not reveal. No real argument can hold it.
 const Unknown = "\x00"
 
+const unsetVariable = "gitlatch_unknown"
+
 // Known reports whether the line reveals all of s.
 func Known(s string) bool { return !strings.Contains(s, Unknown) }
 
@@ -74,6 +76,7 @@ type walker struct {
 	depth     int
 	unrolled  int
 	capturing bool
+	temporary int // how many files mktemp has named
 }
 
 // Walk visits what line would do if it were started in dir.
@@ -89,25 +92,34 @@ func (w *walker) script(source, stdin string) string {
 		return Unknown
 	}
 	// A part that is not known stays so, as a variable that nobody has set.
-	source = strings.ReplaceAll(source, Unknown, "${gitlatch_unknown}")
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	source = strings.ReplaceAll(source, Unknown, "${"+unsetVariable+"}")
+	file, err := w.parse(source)
 	if err != nil {
-		var zshErr error
-		if file, zshErr = syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(source), ""); zshErr != nil {
-			w.visitor.Unreadable(source, err)
-			return Unknown
-		}
+		w.visitor.Unreadable(source, err)
+		return Unknown
 	}
 	w.depth++
 	defer func() { w.depth-- }()
 	return w.list(file.Stmts, stdin)
 }
 
+// afford takes on more work of some size, unless that would pass the limit.
+func (w *walker) afford(size int) bool {
+	if w.unrolled+size > maxUnrolled {
+		return false
+	}
+	w.unrolled += size
+	return true
+}
+
+func sizeOf(node syntax.Node) int { return int(node.End().Offset()-node.Pos().Offset())/100 + 1 }
+
 // list, like the other walking methods, returns what is printed.
 func (w *walker) list(stmts []*syntax.Stmt, stdin string) string {
 	var out strings.Builder
 	for _, stmt := range stmts {
-		if printed := w.stmt(stmt, stdin); w.capturing {
+		printed := w.stmt(stmt, stdin)
+		if w.capturing {
 			out.WriteString(printed)
 		}
 	}
@@ -124,7 +136,8 @@ func (w *walker) stmt(stmt *syntax.Stmt, stdin string) string {
 	}
 	var outputs []output
 	for _, redirect := range stmt.Redirs {
-		switch target := w.text(redirect.Word); redirect.Op {
+		target := w.text(redirect.Word)
+		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			stdin = w.heredoc(redirect)
 		case syntax.WordHdoc:
@@ -244,8 +257,7 @@ func (w *walker) loop(c *syntax.ForClause) {
 	for _, word := range w.words(iteration.Items) {
 		items = append(items, word.Paths(w.dir())...)
 	}
-	size := int(c.End().Offset()-c.Pos().Offset())/100 + 1
-	if w.unrolled += size * len(items); w.unrolled > maxUnrolled || len(items) == 0 {
+	if len(items) == 0 || !w.afford(sizeOf(c)*len(items)) {
 		items = []string{Unknown}
 	}
 	for _, item := range items {
@@ -294,7 +306,7 @@ func (w *walker) call(c *syntax.CallExpr, stdin string) string {
 		defer w.vars.restore(start)
 	}
 	if body := w.functions[words[0].Text]; body != nil {
-		if w.unrolled += int(body.End().Offset()-body.Pos().Offset())/100 + 1; w.unrolled > maxUnrolled {
+		if !w.afford(sizeOf(body)) {
 			return Unknown
 		}
 		// A function named git that calls git means the program, or it would never end.
@@ -312,7 +324,8 @@ func (w *walker) path(name string) string { return join(w.dir(), name) }
 
 func (w *walker) chdir(dir string) {
 	const longestPath = 4096
-	if dir = w.path(dir); !Known(dir) || len(dir) > longestPath {
+	dir = w.path(dir)
+	if !Known(dir) || len(dir) > longestPath {
 		dir = Unknown
 	}
 	w.vars.set("OLDPWD", w.dir(), false)

@@ -6,6 +6,9 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // trace notes each call of a program named git, as "DIR [X=VALUE] [ARG]...".
@@ -50,7 +53,13 @@ func TestWalk(t *testing.T) {
 		"[[ $(git a) ]]; x=${y:-$(git b)}; diff <(git c) -; time git d": "/  [a]\n/  [b]\n/  [c]\n/  [d]",
 		`printf '%s\n' a b >> f; ls > g; : > ~/h`:                       "/f<-a\nb\n true\n/g<-? false\n/home/h<- false",
 		"git 'a": "unreadable",
-		"f() { f; f; }; f; a=xx; " + strings.Repeat("a=$a$a; ", 99) + "git ${#a}": "/  [?]",
+		"git m \"$(cat <<'E'\nx\nE)\"; ((git a); (git b))": "/  [m][x]\n/  [a]\n/  [b]",
+		"git a <<E\nunended": "/  [a]",
+		"bash -n <<<'git a'; sh -nc 'git b'; bash -o noexec -c 'git c'; bash +n --norc -c 'git d'": "/  [d]",
+		"git {a,b}{,.c} '{d,e}' {f} {1..3}; {git,g}; f() { git {h,i}; }; f; f":                     "/  [a][a.c][b][b.c][{d,e}][{f}][1][2][3]\n/  [g]\n/  [h][i]\n/  [h][i]",
+		"echo {1..999999999}{1..999999999} | wc; git a":                                            "/  [a]",
+		"t=$(mktemp); echo a >$t; pwsh -NoProfile -Command 'git b; git c'":                         "/tmp/mktemp-1<-a\n false\n/  [b]\n/  [c]",
+		"f() { f; f; }; f; a=xx; " + strings.Repeat("a=$a$a; ", 99) + "git ${#a}":                  "/  [?]",
 	} {
 		if got := walk(line, "HOME=/home"); got != want {
 			t.Errorf("%s\n got %q\nwant %q", line, got, want)
@@ -60,8 +69,8 @@ func TestWalk(t *testing.T) {
 
 func TestWalk_wordsAgreeWithBash(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	pieces := []string{"%a", " ", " ", "-n", `'b c'`, `"d e"`, `""`, `\ `, `\"`, `"\$x\a"`, "$V", `"$V"`, "${V}", "$E", `"$E"`, `$'\t\x41\''`, "\\\n",
-		`$(echo f  g)`, `"$(printf '%s-' h i)"`, "=", `"$(echo "$V")"`}
+	pieces := []string{"%a", " ", " ", "-n", `'b c'`, `"d e"`, `""`, `\ `, `\"`, `"\$x\a"`, "$V%", `"$V"`, "${V}", "$E%", `"$E"`, `$'\t\x41\''`, "\\\n",
+		`$(echo f  g)`, `"$(printf '%s-' h i)"`, "=", "{j,}", "{1..2}", `"{k,l}"`, `"$(echo "$V")"`}
 	var script, want strings.Builder
 	script.WriteString(`git() { local IFS=; printf '/  '; printf '[%s]' "$@"; echo; }` + "\n")
 	for range 400 {
@@ -82,6 +91,33 @@ func TestWalk_wordsAgreeWithBash(t *testing.T) {
 			t.Fatalf("line %d: bash has %q, and Walk %q", i, line, ours[i])
 		}
 	}
+}
+
+func TestFromPowerShell(t *testing.T) {
+	for line, want := range map[string]string{
+		`git a 'it''s' "b ""c"" $HOME"; git.exe d && & "git" e # git f`: "/  [a][it's][b \"c\" /home]\n/  [d]\n/  [e]",
+		"git m `\r\n  @'\nx $y\n'@ \"a`n$(date)\"":                      "/  [m][x $y][a\n?]",
+		`$env:X = 0; git a; $flag='-n'; git b $flag; $out = git c 2>&1`: "/ 0 [a]\n/ 0 [b][-n]\n/ 0 [c]",
+		`Set-Location -Path a\b; if ($LASTEXITCODE -eq 0) { git c }`:    "/a/b  [c]",
+		`'exit 0' > a\b; Write-Output "git c" >> d; iex 'git e'`:        "/a/b<-exit 0\n false\n/d<-git c\n true\n/  [e]",
+		`Write-Host "git a" <# git b #>`:                                "",
+	} {
+		if got := walk(FromPowerShell(line), "HOME=/home"); got != want {
+			t.Errorf("%s\n got %q\nwant %q", line, got, want)
+		}
+	}
+}
+
+func FuzzFromPowerShell(f *testing.F) {
+	f.Add("$env:A = 1; $b=git c | Out-File -Append 'd''e' 2>&1; if (1) { & \"f`\"$g\" @'\nh\n'@ > i }")
+	f.Fuzz(func(t *testing.T, line string) {
+		if !utf8.ValidString(line) || strings.Contains(line, Unknown) {
+			return // JSON holds none of these, or the walker takes them out
+		}
+		if _, err := parseAs(syntax.LangBash, FromPowerShell(line)); err != nil {
+			t.Fatalf("%q becomes %q: %v", line, FromPowerShell(line), err)
+		}
+	})
 }
 
 func FuzzWalk(f *testing.F) {

@@ -12,7 +12,8 @@ type variable struct {
 	exported bool
 }
 
-type change struct {
+// assignment is what a variable was before it was set.
+type assignment struct {
 	name    string
 	was     variable
 	existed bool
@@ -21,7 +22,7 @@ type change struct {
 // variables is the shell's state. It keeps a trail of changes, so that a subshell copies nothing.
 type variables struct {
 	values     map[string]variable
-	trail      []change
+	trail      []assignment
 	positional []Word
 	inherited  []string
 }
@@ -55,7 +56,7 @@ func (v *variables) unset(name string) { v.put(name, variable{}) }
 
 func (v *variables) put(name string, now variable) {
 	was, existed := v.values[name]
-	v.trail = append(v.trail, change{name, was, existed})
+	v.trail = append(v.trail, assignment{name, was, existed})
 	v.values[name] = now
 }
 
@@ -63,7 +64,8 @@ func (v *variables) mark() int { return len(v.trail) }
 
 func (v *variables) restore(mark int) {
 	for _, c := range slices.Backward(v.trail[mark:]) {
-		if v.values[c.name] = c.was; !c.existed {
+		v.values[c.name] = c.was
+		if !c.existed {
 			delete(v.values, c.name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -19,9 +20,10 @@ func texts(words []Word) []string {
 
 // Paths returns the files that a glob matches from dir, or else the word itself.
 func (w Word) Paths(dir string) []string {
-	if pattern := join(dir, w.Text); w.Glob && Known(pattern) && strings.Count(pattern, "{") < 4 {
+	if pattern := join(dir, w.Text); w.Glob && Known(pattern) {
 		// To a shell without globstar, ** is *. It also spares a walk of the whole tree.
-		if matches, _ := doublestar.FilepathGlob(strings.ReplaceAll(pattern, "**", "*"), doublestar.WithNoHidden()); len(matches) > 0 {
+		pattern = strings.NewReplacer("**", "*", "{", `\{`, "}", `\}`).Replace(pattern)
+		if matches, _ := doublestar.FilepathGlob(pattern, doublestar.WithNoHidden()); len(matches) > 0 {
 			return matches
 		}
 	}
@@ -60,7 +62,8 @@ func (f *fields) split(s string) {
 			f.add(s[:end])
 			f.glob = f.glob || strings.ContainsAny(s[:end], "*?[")
 		}
-		if s = s[end:]; s != "" {
+		s = s[end:]
+		if s != "" {
 			f.end()
 			s = s[1:]
 		}
@@ -70,10 +73,30 @@ func (f *fields) split(s string) {
 func (w *walker) words(source []*syntax.Word) []Word {
 	var f fields
 	for _, word := range source {
-		w.expand(&f, word.Parts, true)
-		f.end()
+		for _, parts := range w.braces(*word) {
+			w.expand(&f, parts, true)
+			f.end()
+		}
 	}
 	return f.done
+}
+
+// braces returns the words that {a,b} and {1..3} make of one. The word is a copy, since it is changed.
+func (w *walker) braces(word syntax.Word) [][]syntax.WordPart {
+	whole := [][]syntax.WordPart{word.Parts}
+	size := sizeOf(&word)
+	if !syntax.SplitBraces(&word) {
+		return whole
+	}
+	const maxWords = 256
+	var all [][]syntax.WordPart
+	for each, err := range expand.BracesSeq(nil, &word) {
+		if err != nil || len(all) == maxWords || len(all) > 1 && !w.afford(size) {
+			return append(all, []syntax.WordPart{&syntax.Lit{Value: Unknown}})
+		}
+		all = append(all, each.Parts)
+	}
+	return all
 }
 
 // text expands a word that the shell does not split.
@@ -96,8 +119,10 @@ func (w *walker) expand(f *fields, parts []syntax.WordPart, splits bool) {
 				f.add(w.vars.get("HOME"))
 				value = value[1:]
 			}
-			f.add(unescape(value, ""))
-			f.glob = f.glob || strings.ContainsAny(value, "*?[{")
+			if value != "" { // the empty word of {,x} vanishes
+				f.add(unescape(value, ""))
+			}
+			f.glob = f.glob || strings.ContainsAny(value, "*?[")
 		case *syntax.SglQuoted:
 			if p.Dollar {
 				f.add(interpret(p.Value))
@@ -107,7 +132,8 @@ func (w *walker) expand(f *fields, parts []syntax.WordPart, splits bool) {
 		case *syntax.DblQuoted:
 			w.quoted(f, p.Parts, "$`\"\\\n")
 		default:
-			if value := w.value(part); splits {
+			value := w.value(part)
+			if splits {
 				f.split(value)
 			} else {
 				f.add(value)
@@ -184,7 +210,8 @@ func unescape(s, characters string) string {
 	var out []byte
 	for i := 0; i < len(s); i++ {
 		if s[i] == '\\' && i+1 < len(s) && (characters == "" || strings.IndexByte(characters, s[i+1]) >= 0) {
-			if i++; s[i] == '\n' {
+			i++
+			if s[i] == '\n' {
 				continue
 			}
 		}
@@ -197,16 +224,18 @@ func unescape(s, characters string) string {
 func interpret(s string) string {
 	var out []byte
 	for s != "" {
-		if s[0] != '\\' || len(s) == 1 {
+		r, multibyte, rest, err := strconv.UnquoteChar(s, 0)
+		switch {
+		case s[0] != '\\' || len(s) == 1:
 			out, s = append(out, s[0]), s[1:]
-		} else if s[1] == '\'' || s[1] == '"' {
+		case s[1] == '\'' || s[1] == '"':
 			out, s = append(out, s[1]), s[2:]
-		} else if r, multibyte, rest, err := strconv.UnquoteChar(s, 0); err != nil {
+		case err != nil:
 			out, s = append(out, Unknown...), s[2:]
-		} else if s = rest; multibyte {
-			out = append(out, string(r)...)
-		} else {
-			out = append(out, byte(r))
+		case multibyte:
+			out, s = append(out, string(r)...), rest
+		default:
+			out, s = append(out, byte(r)), rest
 		}
 	}
 	return string(out)
