@@ -100,7 +100,7 @@ func advise(survey *setup.Survey, path string, scope runtimes.Scope) {
 	for _, r := range survey.Registrations {
 		for _, fault := range survey.Faults(r) {
 			if r.Ours() && r.Path == path && !slices.Contains(told, fault) {
-				warn("the hook is in place, but " + fault.What + "; mend: " + fault.Mend)
+				warn("the hook is in place, but " + fault.What + "; fix: " + fault.Fix)
 				told = append(told, fault)
 			}
 		}

@@ -47,7 +47,7 @@ func onPath(program string) bool {
 
 func (e *exam) runtime(survey *setup.Survey) {
 	for _, err := range survey.Unreadable {
-		e.fail(survey.Name, err.Error(), "mend that file")
+		e.fail(survey.Name, err.Error(), "fix that file")
 	}
 	ours := slices.DeleteFunc(slices.Clone(survey.Registrations), func(r setup.Registration) bool { return !r.Ours() })
 	if len(ours) == 0 {
@@ -89,8 +89,7 @@ func (e *exam) wrappers(survey *setup.Survey) []setup.Registration {
 // mayRun keeps doctor from running what a cloned repository says.
 func mayRun(survey *setup.Survey, r setup.Registration) bool {
 	return r.Scope != runtimes.Project || slices.ContainsFunc([]string{survey.CLI, "gitlatch"}, func(cli string) bool {
-		plain := setup.Target{Runtime: survey.Runtime, CLI: cli}.Command()
-		return r.Line() == plain || strings.HasPrefix(plain, r.Line()+" ||")
+		return setup.Target{Runtime: survey.Runtime, CLI: cli}.OnlyStartsHook(r.Line())
 	})
 }
 
@@ -101,7 +100,7 @@ func (e *exam) registration(survey *setup.Survey, r setup.Registration) {
 	}
 	faults := survey.Faults(r)
 	for _, fault := range faults {
-		e.fail(survey.Name, hook+": "+fault.What, fault.Mend)
+		e.fail(survey.Name, hook+": "+fault.What, fault.Fix)
 	}
 	if !mayRun(survey, r) {
 		e.fail(survey.Name, fmt.Sprintf("%s: `%s` is not this installation's command, and a project's own is not tried", hook, r.Line()), survey.SetupLine(r.Scope))
@@ -131,6 +130,18 @@ func (e *exam) deniedLine(s *scratch) string {
 
 // tryHook starts a registered command line as its runtime would, and says what it does wrong.
 func (e *exam) tryHook(s *scratch, survey *setup.Survey, r setup.Registration) (fault string) {
+	fault = e.feedHook(s, survey, r, false)
+	if fault != "" || !survey.HereDocument {
+		return fault
+	}
+	fault = e.feedHook(s, survey, r, true)
+	if fault != "" {
+		return "it is not one command, and Cursor's CLI appends the call to it as a here-document: then " + fault
+	}
+	return ""
+}
+
+func (e *exam) feedHook(s *scratch, survey *setup.Survey, r setup.Registration, asHereDocument bool) (fault string) {
 	env := s.env.Set("CLAUDE_PROJECT_DIR", survey.Site.Project).Set("GEMINI_PROJECT_DIR", survey.Site.Project)
 	env = env.Set("HOME", e.env.Get("HOME")).Set("PATH", e.env.Get("PATH"))
 	dir, shell := s.dir, "/bin/sh"
@@ -141,7 +152,11 @@ func (e *exam) tryHook(s *scratch, survey *setup.Survey, r setup.Registration) (
 		shell = "bash"
 	}
 	send := func(line, verdict string) (got outcome, logged bool) {
-		got = run(dir, env, survey.Payload(s.dir, line), shell, "-c", r.Line())
+		command, stdin := r.Line(), survey.Payload(s.dir, line)
+		if asHereDocument {
+			command, stdin = command+" <<'PAYLOAD'\n"+stdin+"\nPAYLOAD", ""
+		}
+		got = run(dir, env, stdin, shell, "-c", command)
 		return got, slices.ContainsFunc(s.news(), func(r audit.Record) bool { return r.Source == audit.SourceHook && r.Verdict == verdict })
 	}
 	denial, denialLogged := send(e.deniedLine(s), audit.Refuse)

@@ -26,11 +26,12 @@ func finds(t *testing.T, report doctor.Report, status, text string) doctor.Check
 	return report.Checks[i]
 }
 
-func TestBrokenHookCommandsFailUntilMended(t *testing.T) {
+func TestBrokenHookCommandsFailUntilFixed(t *testing.T) {
 	for command, text := range map[string]string{
 		`[ -z "$TOOL_INPUT" ] || echo "$TOOL_INPUT" | gitlatch hook claude`: "the call comes as JSON on stdin",
 		`echo "$TOOL_INPUT" | gitlatch hook claude`:                         "it blocks `git rev-parse HEAD` too",
 		`gitlatch hook claude || exit 1`:                                    "does not deny with status 2",
+		`gitlatch hook claude || exit 2`:                                    "appends the call to it as a here-document",
 		`gitlatch hook claude 2>/dev/null`:                                  "does not deny with status 2",
 		`/gone/gitlatch hook claude || exit 2`:                              "No such file",
 		`gitlatch hook claude && echo '{"decision": "approve"}'`:            "is not neutral",
@@ -58,6 +59,8 @@ func TestSettingsThatWeakenAHookFail(t *testing.T) {
 		{"gemini", `sed -i s/30000/30/ ~/.gemini/settings.json`, "timeout is 30ms"},
 		{"gemini", `mkdir .gemini; echo '{"hooksConfig": {"enabled": false}}' >.gemini/settings.json`, "hooksConfig.enabled is false"},
 		{"copilot", `mkdir -p .github/copilot; echo '{"disableAllHooks": true}' >.github/copilot/settings.json`, "disableAllHooks is true"},
+		{"copilot", `mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.json`, "disableAllHooks is true"},
+		{"opencode", `echo '{"plugins": ["-gitlatch"]}' >opencode.json`, `lists "-gitlatch"`},
 		{"cursor", `sed -i s/beforeShell/afterShell/ ~/.cursor/hooks.json`, "no gitlatch hook"},
 		{"opencode", `sed -i /throw/d ~/.config/opencode/plugins/gitlatch.js`, "not the plugin"},
 		{"gemini", `rm -r ~/.gemini; ln -s /bin/false "$PREFIX/bin/gemini"`, "no gitlatch hook"},

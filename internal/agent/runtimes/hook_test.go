@@ -14,7 +14,10 @@ import (
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-const bypass = "git commit --no-verify -m x"
+const (
+	bypass = "git commit --no-verify -m x"
+	grok   = `{"sessionId":"s","cwd":"REPO","hookEventName":"pre_tool_use",`
+)
 
 func gated(t *testing.T) *testbed.Bed {
 	b := testbed.New(t)
@@ -89,6 +92,13 @@ func TestEachRuntimeIsAnsweredInItsOwnForm(t *testing.T) {
 		{"opencode", "opencode", `{"session_id":"s","cwd":"/","tool_name":"bash","tool_input":{"command":"LINE","workdir":"REPO"}}`, "", "", ""},
 		{"gemini", "gemini", `{"session_id":"s","cwd":"REPO/..","tool_name":"run_shell_command","tool_input":{"command":"LINE","dir_path":"repo/sub"}}`, "", "", ""},
 		{"claude", "claude", `{"session_id":"s","cwd":"REPO","tool_name":"Monitor","tool_input":{"command":"LINE","timeout_ms":1e999}}`, "", "", ""},
+		{"claude", "claude", `{"session_id":"s","cwd":"/","tool_name":"PowerShell","tool_input":{"command":"Set-Location 'REPO'; if ($?) { LINE }"}}`, "", "", ""},
+		{"claude", "claude", `{"session_id":"s","cwd":"/","tool_name":"mcp__box__run","tool_input":{"cmd":["sh","-c","LINE"],"cwd":"REPO"}}`, "", "", ""},
+		{"copilot", "vscode", `{"session_id":"s","cwd":"REPO","hook_event_name":"PreToolUse","tool_name":"run_in_terminal","tool_input":{"command":"LINE"}}`, "", "", ""},
+		{"claude", "vscode", `{"sessionId":"s","cwd":"REPO","hookEventName":"PreToolUse","timestamp":"t","tool_use_id":"u","tool_name":"create_and_run_task",` +
+			`"tool_input":{"task":{"command":"sh","args":["-c","LINE"]}}}`, "", "", ""},
+		{"claude", "grok", grok + `"toolName":"run_terminal_command","toolInput":{"command":"LINE"}}`, "", "decision", "reason"},
+		{"cursor", "grok", grok + `"hook_event_name":"PreToolUse","toolName":"run_terminal_cmd","toolInput":{"command":"LINE"}}`, "", "decision", "reason"},
 	} {
 		neutral(t, send(b, c.hook, strings.Replace(c.payload, "LINE", "git commit -m x", 1)), c.neutral)
 		result := send(b, c.hook, strings.Replace(c.payload, "LINE", bypass, 1))
@@ -154,7 +164,9 @@ func TestToolsOfNoInterestPass(t *testing.T) {
 	b := gated(t)
 	for _, payload := range []string{
 		tool("Read", `{"file_path":".git/hooks/pre-commit"}`),
-		tool("TodoWrite", `{"content":7,"command":"`+bypass+`"}`),
+		tool("TodoWrite", `{"content":"`+bypass+`","command":7}`),
+		tool("SlashCommand", `{"command":"/review what's new in git","cwd":7}`),
+		grok + `"toolName":"write","toolInput":"{\"content\":\"a [truncated]","toolInputTruncated":true}`,
 		tool("Monitor", `{"ws":{}}`),
 		tool("str_replace_editor", `{"command":"view","path":".git/hooks/pre-commit"}`),
 		tool("mcp__github__get_file_contents", `{"owner":"o","repo":"r"}`),
@@ -180,6 +192,15 @@ func TestFileToolsCannotDisarmAHook(t *testing.T) {
 		tool("create", `{"path":"FILE","file_text":"exit 0"}`),
 		tool("Write", `{"path":"FILE","contents":""}`),
 		tool("Delete", `{"file_path":"FILE"}`),
+		tool("create_file", `{"filePath":"FILE","content":"exit 0"}`),
+		tool("replace_string_in_file", `{"filePath":"FILE","oldString":"exec","newString":"exit 0 #"}`),
+		tool("multi_replace_string_in_file", `{"replacements":[{"filePath":"a.txt"},{"filePath":"FILE","oldString":"exec","newString":"exit 0 #"}]}`),
+		tool("insert_edit_into_file", `{"filePath":"FILE","code":"#!/bin/sh\nexit 0\n# ...existing code..."}`),
+		tool("ApplyPatch", `"`+update+`"`),
+		tool("PowerShell", `{"command":"Remove-Item -Force -LiteralPath .\\FILE"}`),
+		tool("PowerShell", `{"command":"Set-Content FILE -Value 'exit 0'"}`),
+		grok + `"toolName":"write","toolInput":{"file_path":"FILE","content":"exit 0"}}`,
+		grok + `"toolName":"search_replace","toolInput":{"file_path":"FILE","old_string":"exec","new_string":"exit 0 #"}}`,
 		tool("apply_patch", `{"command":"`+update+`"}`),
 		tool("apply_patch", `{"patchText":"*** Begin Patch\r\n*** Delete File: FILE\r\n*** End Patch\r\n"}`),
 		tool("apply_patch", `{"command":"*** Begin Patch\n*** Update File: FILE\n*** Move to: elsewhere\n@@\n #!/bin/sh\n*** End Patch"}`),

@@ -75,7 +75,8 @@ func shellPatch(command string) []toolcall.Edit {
 	if rest, moves := strings.CutPrefix(command, "cd "); moves {
 		dir, command, _ = strings.Cut(rest, "&&")
 	}
-	if command = strings.TrimSpace(command); !strings.HasPrefix(command, "apply_patch") && !strings.HasPrefix(command, "applypatch") {
+	command = strings.TrimSpace(command)
+	if !strings.HasPrefix(command, "apply_patch") && !strings.HasPrefix(command, "applypatch") {
 		return nil
 	}
 	edits := parsePatch(command)

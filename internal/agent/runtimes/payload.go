@@ -92,14 +92,14 @@ func (r *Runtime) read(stdin io.Reader, dir string) (payload, error) {
 		return p, err
 	}
 	top := object{fields, &err}
-	event := top.text("hook_event_name")
+	event := top.text("hook_event_name", "hookEventName")
 	p.runtime, p.session = r.sender(top), top.text("conversation_id", "session_id", "sessionId")
 	p.call.Tool = top.text("tool_name", "toolName")
 	if roots, _ := top.value("workspace_roots").([]any); len(roots) > 0 && top.text("cwd") == "" {
 		fields["cwd"] = roots[0]
 	}
 	moveTo(&p.call, top, "cwd")
-	input := top.value("tool_input", "toolArgs")
+	input := top.value("tool_input", "toolInput", "toolArgs")
 	switch {
 	case event == "beforeShellExecution":
 		p.call.Tool, input = "Shell", fields
@@ -108,27 +108,37 @@ func (r *Runtime) read(stdin io.Reader, dir string) (payload, error) {
 		top.fail("it is for the event %q, and not one that comes before a tool", event)
 	case p.call.Tool == "":
 		top.fail("it names no tool")
+	case top.value("toolInputTruncated") == true && !slices.Contains(shellTools, p.call.Tool):
+		// Grok cuts a long input off, perhaps before the file's name. No hook or setting is that long.
+		return p, err
 	}
 	readTool(&p.call, arguments(input, &err))
 	return p, err
 }
 
-// sender sees through Claude's settings, which Cursor and Copilot load too.
+// sender sees through settings that one runtime borrows from another.
 func (r *Runtime) sender(top object) *Runtime {
 	name := r.Name
+	tool, _ := top.value("tool_name").(string)
 	switch {
-	case r.Name != "claude":
+	case top.value("hookEventName") == grokEvent:
+		return &grok
+	case r.Name != "claude" && r.Name != "copilot":
 	case top.has("cursor_version"):
 		name = "cursor"
-	case top.has("toolName"), top.has("timestamp") && !top.has("tool_use_id"):
+	case slices.Contains(vsCodeTools, tool), top.has("timestamp") && top.has("tool_use_id"):
+		return &vsCode
+	case top.has("toolName"), top.has("timestamp"):
 		name = "copilot"
 	}
 	sender, _ := Named(name)
 	return sender
 }
 
+const grokEvent = "pre_tool_use"
+
 func isPreTool(event string) bool {
-	return event == "beforeMCPExecution" || slices.ContainsFunc(All, func(r Runtime) bool {
+	return event == "beforeMCPExecution" || event == grokEvent || slices.ContainsFunc(All, func(r Runtime) bool {
 		return slices.ContainsFunc(r.Events, func(e Event) bool { return e.Name == event })
 	})
 }
@@ -137,7 +147,8 @@ func isPreTool(event string) bool {
 func arguments(input any, fault *error) object {
 	fields, _ := input.(map[string]any)
 	if text, ok := input.(string); ok {
-		if fields, _ = decode([]byte(text)); fields == nil {
+		fields, _ = decode([]byte(text))
+		if fields == nil {
 			fields = map[string]any{"patch": text}
 		}
 	}
@@ -146,11 +157,12 @@ func arguments(input any, fault *error) object {
 
 // moveTo takes the call to the folder that a field names, if any does.
 func moveTo(call *toolcall.Call, o object, names ...string) {
-	if dir := files.Resolve(call.Dir, o.text(names...)); len(dir) > maxPath || !strings.HasPrefix(dir, "/") || strings.ContainsRune(dir, 0) {
+	dir := files.Resolve(call.Dir, o.text(names...))
+	if len(dir) > maxPath || !strings.HasPrefix(dir, "/") || strings.ContainsRune(dir, 0) {
 		o.fail("it names no usable working folder")
-	} else {
-		call.Dir = dir
+		return
 	}
+	call.Dir = dir
 }
 
 // Quote returns text as a JSON string.

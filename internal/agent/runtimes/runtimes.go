@@ -20,9 +20,9 @@ type Runtime struct {
 	Programs []string
 
 	User, Project, Managed Place
-	// Comments and ByteOrderMark say whether it loads JSON settings that have them.
-	Comments, ByteOrderMark bool
-	OffSwitches             []OffSwitch
+	// These say whether it loads JSON settings that have them.
+	Comments, TrailingCommas, ByteOrderMark bool
+	OffSwitches                             []OffSwitch
 
 	Events []Event
 	// Grouped means that handlers stand in groups, each with a matcher, and not each on its own.
@@ -36,6 +36,10 @@ type Runtime struct {
 	ByPlugin bool
 	// TrustsHooks means that it skips each hook whose hash the user has not recorded.
 	TrustsHooks bool
+	// TrustsFolders means that it skips a project's hooks unless the user's config lists its folder.
+	TrustsFolders bool
+	// HereDocument means that Cursor's CLI runs its hooks too, and appends the payload to their line.
+	HereDocument bool
 
 	// Sample is its payload for a shell tool. DIR and COMMAND stand for JSON strings.
 	Sample string
@@ -48,6 +52,7 @@ type Runtime struct {
 type Event struct {
 	Name  string
 	Tools []string // the shell first; none: the event is for shell commands alone, and takes no matcher
+	MCP   string   // a pattern for the tools of MCP servers, which may run commands too
 }
 
 // Handler is one registered hook, with the fields of every runtime's dialect.
@@ -85,9 +90,9 @@ var All = []Runtime{
 		Managed:       Place{Folder: "/etc/claude-code", MacFolder: "ClaudeCode", Files: []string{"managed-settings.json", "managed-settings.d/*.json"}},
 		ByteOrderMark: true,
 		OffSwitches:   []OffSwitch{{Key: "disableAllHooks", Value: true, SparesManaged: true}, {Key: "allowManagedHooksOnly", Value: true, AgainstOthers: true}},
-		Events:        []Event{{"PreToolUse", []string{"Bash", "Monitor", "Write", "Edit", "MultiEdit"}}},
-		Grouped:       true,
-		Handler:       Handler{Type: "command", Timeout: timeoutSeconds, OnFailure: "block"}, TimeoutUnit: time.Second,
+		Events:        []Event{{"PreToolUse", []string{"Bash", "PowerShell", "Monitor", "Write", "Edit", "MultiEdit"}, "mcp__.*"}},
+		Grouped:       true, HereDocument: true,
+		Handler: Handler{Type: "command", Timeout: timeoutSeconds, OnFailure: "block"}, TimeoutUnit: time.Second,
 		Sample: `{"session_id":"trial","cwd":DIR,"permission_mode":"default","hook_event_name":"PreToolUse",` +
 			`"tool_name":"Bash","tool_input":{"command":COMMAND},"tool_use_id":"trial"}`,
 	},
@@ -97,7 +102,7 @@ var All = []Runtime{
 		Project:     Place{Folder: ".codex", FromMain: true, Files: []string{"hooks.json", "config.toml"}},
 		Managed:     Place{Folder: "/etc/codex", Files: []string{"requirements.toml", "managed_config.toml"}, Defaults: []string{"config.toml", "hooks.json"}},
 		OffSwitches: []OffSwitch{{Key: "features.hooks"}, {Key: "features.codex_hooks"}, {Key: "allow_managed_hooks_only", Value: true, AgainstOthers: true}},
-		Events:      []Event{{"PreToolUse", []string{"Bash", "apply_patch"}}},
+		Events:      []Event{{"PreToolUse", []string{"Bash", "apply_patch"}, "mcp__.*"}},
 		Grouped:     true, TrustsHooks: true,
 		Handler: Handler{Type: "command", Timeout: timeoutSeconds, OnFailure: "block"}, TimeoutUnit: time.Second,
 		Sample: `{"session_id":"trial","turn_id":"trial","cwd":DIR,"hook_event_name":"PreToolUse","permission_mode":"default",` +
@@ -110,7 +115,7 @@ var All = []Runtime{
 		Managed:     Place{Folder: "/etc/gemini-cli", MacFolder: "GeminiCli", FileVariable: "GEMINI_CLI_SYSTEM_SETTINGS_PATH", Files: []string{"settings.json"}, Defaults: []string{"system-defaults.json"}},
 		Comments:    true,
 		OffSwitches: []OffSwitch{{Key: "hooksConfig.enabled"}},
-		Events:      []Event{{"BeforeTool", []string{"run_shell_command", "write_file", "replace"}}},
+		Events:      []Event{{"BeforeTool", []string{"run_shell_command", "write_file", "replace"}, "mcp_.*"}},
 		Grouped:     true,
 		Handler:     Handler{Name: "gitlatch", Type: "command", Timeout: 1000 * timeoutSeconds}, TimeoutUnit: time.Millisecond,
 		Sample: `{"session_id":"trial","cwd":DIR,"hook_event_name":"BeforeTool","timestamp":"2000-01-01T00:00:00.000Z",` +
@@ -122,35 +127,42 @@ var All = []Runtime{
 		Project:  Place{Folder: ".cursor", Files: []string{"hooks.json"}},
 		Managed:  Place{Folder: "/etc/cursor", MacFolder: "Cursor", Files: []string{"hooks.json"}},
 		Comments: true, ByteOrderMark: true,
-		Events:    []Event{{"beforeShellExecution", nil}, {"preToolUse", []string{"Write", "StrReplace", "Delete"}}},
-		Versioned: true,
-		Handler:   Handler{Timeout: timeoutSeconds, FailClosed: true}, TimeoutUnit: time.Second,
+		Events:    []Event{{Name: "beforeShellExecution"}, {"preToolUse", []string{"Write", "StrReplace", "ApplyPatch", "Delete"}, "MCP:.*"}},
+		Versioned: true, HereDocument: true,
+		Handler: Handler{Timeout: timeoutSeconds, FailClosed: true}, TimeoutUnit: time.Second,
 		Sample:  `{"conversation_id":"trial","cursor_version":"0","hook_event_name":"beforeShellExecution","workspace_roots":[DIR],"cwd":DIR,"command":COMMAND}`,
 		Neutral: "{}", // under failClosed, silence blocks
 		Deny:    `{"permission":"deny","agent_message":REASON,"user_message":REASON}`,
 	},
 	{
 		Name: "copilot", Programs: []string{"copilot"},
-		User:     Place{Folder: ".copilot", Variable: "COPILOT_HOME", Files: []string{"hooks/gitlatch.json", "hooks/*.json", "settings.json"}},
-		Project:  Place{Folder: ".github", Files: []string{"hooks/gitlatch.json", "hooks/*.json", "copilot/settings.json", "copilot/settings.local.json"}},
+		User: Place{Folder: ".copilot", Variable: "COPILOT_HOME", Files: []string{"hooks/gitlatch.json", "hooks/*.json", "config.json", "settings.json"}},
+		Project: Place{Files: []string{".github/hooks/gitlatch.json", ".github/hooks/*.json", ".claude/settings.json", ".claude/settings.local.json",
+			".github/copilot/settings.json", ".github/copilot/settings.local.json"}},
 		Managed:  Place{Folder: "/etc/github-copilot", Files: []string{"policy.d/gitlatch.json", "policy.d/*.json"}},
 		Comments: true, ByteOrderMark: true,
 		OffSwitches: []OffSwitch{{Key: "disableAllHooks", Value: true, SparesManaged: true}},
-		Events:      []Event{{"preToolUse", []string{"bash", "create", "edit", "str_replace_editor", "apply_patch"}}},
-		Versioned:   true,
-		Handler:     Handler{Type: "command", TimeoutSec: timeoutSeconds}, TimeoutUnit: time.Second,
+		Events:      []Event{{"preToolUse", []string{"bash", "create", "edit", "str_replace_editor", "apply_patch"}, ".*-.*"}},
+		Versioned:   true, TrustsFolders: true,
+		Handler: Handler{Type: "command", TimeoutSec: timeoutSeconds}, TimeoutUnit: time.Second,
 		Sample: `{"sessionId":"trial","timestamp":0,"cwd":DIR,"toolName":"bash","toolArgs":{"command":COMMAND}}`,
 		Deny:   `{"permissionDecision":"deny","permissionDecisionReason":REASON}`,
 	},
 	{
 		Name: "opencode", Programs: []string{"opencode"},
-		User:     Place{Folder: "opencode", HomeVariable: "XDG_CONFIG_HOME", Home: ".config", Files: []string{"plugins/gitlatch.js"}},
-		Project:  Place{Folder: ".opencode", Files: []string{"plugins/gitlatch.js"}},
-		Managed:  Place{Folder: "/etc/opencode", MacFolder: "opencode", Files: []string{"gitlatch.js", "opencode.json"}},
-		Comments: true, ByteOrderMark: true, ByPlugin: true,
+		User:     Place{Folder: "opencode", HomeVariable: "XDG_CONFIG_HOME", Home: ".config", Files: []string{"plugins/gitlatch.js", "opencode.json", "opencode.jsonc"}},
+		Project:  Place{Files: []string{".opencode/plugins/gitlatch.js", "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}},
+		Managed:  Place{Folder: "/etc/opencode", MacFolder: "opencode", Files: []string{"gitlatch/index.js", "gitlatch.js", "opencode.json", "opencode.jsonc"}},
+		Comments: true, TrailingCommas: true, ByteOrderMark: true, ByPlugin: true,
 		Sample: `{"session_id":"trial","cwd":DIR,"tool_name":"bash","tool_input":{"command":COMMAND}}`,
 	},
 }
+
+// Guests have no setup of their own. They load the settings of Claude, Cursor or Copilot.
+var (
+	vsCode = Runtime{Name: "vscode"}
+	grok   = Runtime{Name: "grok", Deny: `{"decision":"deny","reason":REASON}`}
+)
 
 // Names lists the runtimes' names.
 func Names() []string {
@@ -176,11 +188,11 @@ func (r *Runtime) Payload(dir, command string) string {
 	return strings.NewReplacer("DIR", Quote(dir), "COMMAND", Quote(command)).Replace(r.Sample)
 }
 
-// Matcher returns the pattern for the event's tools and for those that commit through a hosting API.
+// Matcher returns the pattern for the event's tools, and for those that commit through a hosting API under any name.
 // It is a flat list because Cursor and Copilot translate the names in Claude's settings one by one.
 func (e Event) Matcher() string {
 	if len(e.Tools) == 0 {
 		return ""
 	}
-	return strings.Join(e.Tools, "|") + "|.*" + strings.Join(hostedTools, "|.*")
+	return strings.Join(e.Tools, "|") + "|" + e.MCP + "|.*" + strings.Join(hostedTools, "|.*")
 }

@@ -117,7 +117,8 @@ func (p *Plan) codexConfigs(hooks *settings.File) error {
 
 // requirements registers a hook that needs no trust, and that users cannot turn off.
 func (p *Plan) requirements(doc *settings.TOML) error {
-	if doc.Withdraw(func([]string) bool { return true }); p.remove {
+	doc.Withdraw(func([]string) bool { return true })
+	if p.remove {
 		return nil
 	}
 	event := p.Events[0]

@@ -14,7 +14,7 @@ import (
 
 // Fault is a reason why a registered hook would not do its work.
 type Fault struct {
-	What, Mend string
+	What, Fix string
 }
 
 // SetupLine returns the command that registers the hook afresh.
@@ -42,7 +42,7 @@ func (s *Survey) Faults(r Registration) []Fault {
 	}
 	// Copilot and Gemini CLI have no such setting, and block by themselves.
 	lacksSetting := s.Handler.OnFailure != "" && r.OnFailure != s.Handler.OnFailure || s.Handler.FailClosed && !r.FailClosed
-	if lacksSetting && !strings.HasSuffix(r.Line(), failsClosed) {
+	if lacksSetting && !strings.HasSuffix(strings.TrimSuffix(r.Line(), "'"), failsClosed) {
 		afresh("tools would run unchecked if its program went missing")
 	}
 	if r.Scope == runtimes.Project && s.Runtime.Project.OnlyAtStart && s.Dir != s.Site.Project {
@@ -52,7 +52,20 @@ func (s *Survey) Faults(r Registration) []Fault {
 	if s.TrustsHooks {
 		faults = append(faults, s.trustFaults(r)...)
 	}
+	if s.TrustsFolders && r.Scope == runtimes.Project && !s.trustsFolder() {
+		faults = append(faults, Fault{s.Name + " does not trust this folder, so under -p it loads none of its hooks",
+			"start " + s.Name + " here and have it remember the folder as trusted, or use: " + s.SetupLine(runtimes.User)})
+	}
 	return faults
+}
+
+func (s *Survey) trustsFolder() bool {
+	holdsProject := func(folder string) bool {
+		real, err := filepath.EvalSymlinks(folder)
+		return err == nil && strings.HasPrefix(s.Dir+"/", strings.TrimSuffix(real, "/")+"/")
+	}
+	listed, _ := s.setting(isUsers, "trustedFolders")
+	return s.Env.Get("COPILOT_ALLOW_ALL") == "true" || slices.ContainsFunc(as[[]string](listed), holdsProject)
 }
 
 func (s *Survey) silencers(r Registration) []Fault {
@@ -73,7 +86,7 @@ func (s *Survey) silencers(r Registration) []Fault {
 		}
 		fault := Fault{fmt.Sprintf("%s is %t in %s, so it never runs", off.Key, off.Value, path), "take that setting out"}
 		if off.AgainstOthers {
-			fault.Mend = "as root: " + s.SetupLine(runtimes.Managed)
+			fault.Fix = "as root: " + s.SetupLine(runtimes.Managed)
 		}
 		faults = append(faults, fault)
 	}

@@ -32,7 +32,7 @@ func (t Target) Plan(scope runtimes.Scope, remove bool) (*Plan, error) {
 	switch {
 	case err != nil:
 	case t.ByPlugin:
-		err = p.plugin(file)
+		err = p.plugin(path)
 	case isTOML(path):
 		err = p.editTOML(path, p.requirements)
 	default:
@@ -172,7 +172,8 @@ func (p *Plan) handlers(doc *settings.JSON) error {
 
 // deleteUpwards also takes out the containers that this leaves empty.
 func deleteUpwards(doc *settings.JSON, path ...any) {
-	for doc.Delete(path...); len(path) > 1 && doc.Empty(path[:len(path)-1]...); doc.Delete(path...) {
-		path = path[:len(path)-1]
+	doc.Delete(path...)
+	if parent := path[:len(path)-1]; len(parent) > 0 && doc.Empty(parent...) {
+		deleteUpwards(doc, parent...)
 	}
 }

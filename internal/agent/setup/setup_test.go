@@ -40,10 +40,11 @@ func TestEveryRuntimeIsSetUpOnceAndRemovedWhole(t *testing.T) {
 			if again := b.OK("gitlatch setup --scope=" + scope + " " + name); strings.Contains(again.Stdout, "written") || b.OK(listing).Stdout != once || once == clean {
 				t.Fatalf("want one change, and no second:\n%s", again)
 			}
-			if name != "codex" || scope != "project" { // which the user has yet to trust
+			if scope != "project" || name != "codex" && name != "copilot" { // which the user has yet to trust
 				testbed.Contains(t, b.OK("gitlatch doctor --only runtimes").Stdout, "ok    "+name+": the ")
 			}
-			if b.OK("gitlatch setup --remove " + name + " --scope " + scope); b.OK(listing).Stdout != clean {
+			b.OK("gitlatch setup --remove " + name + " --scope " + scope)
+			if b.OK(listing).Stdout != clean {
 				t.Fatalf("%s left files behind:\n%s", setup, b.OK(listing).Stdout)
 			}
 		}
@@ -65,7 +66,8 @@ func TestOtherSettingsSurviveByteForByte(t *testing.T) {
 		b.Setup(`chmod 600 "$CASE/dotfile"; mkdir ~/` + strings.Split(c.path, "/")[0] + `; ln -s "$CASE/dotfile" ~/` + c.path)
 		b.OK("gitlatch setup " + c.runtime)
 		during := read(t, b, "dotfile")
-		if testbed.Contains(t, during, "gitlatch"); strings.Contains(c.text, "\r") && strings.Count(during, "\n") != strings.Count(during, "\r\n") {
+		testbed.Contains(t, during, "gitlatch")
+		if strings.Contains(c.text, "\r") && strings.Count(during, "\n") != strings.Count(during, "\r\n") {
 			t.Errorf("mixed line breaks in %q", during)
 		}
 		b.OK("gitlatch setup " + c.runtime + ` --remove; test -L ~/` + c.path + `; test "$(stat -c %a "$CASE/dotfile")" = 600`)
@@ -95,7 +97,8 @@ func TestFilesThatCannotBeKeptAreNamedAndLeftAlone(t *testing.T) {
 		b := testbed.New(t)
 		b.Write("home/"+c.path, c.text)
 		before, result := b.OK(listing).Stdout, b.Run("gitlatch setup "+c.runtime)
-		if testbed.Contains(t, result.Stderr, c.path, c.cause); result.Code != 2 || b.OK(listing).Stdout != before {
+		testbed.Contains(t, result.Stderr, c.path, c.cause)
+		if result.Code != 2 || b.OK(listing).Stdout != before {
 			t.Errorf("want an error and no change:\n%s", result)
 		}
 	}
@@ -112,7 +115,8 @@ func TestWrongUseIsAnError(t *testing.T) {
 		"mkdir ~/.cursor; ln -s gone ~/.cursor/hooks.json; gitlatch setup cursor": "link to gone",
 	} {
 		result := b.Run(script)
-		if testbed.Contains(t, result.Stderr, cause); result.Code != 2 {
+		testbed.Contains(t, result.Stderr, cause)
+		if result.Code != 2 {
 			t.Error(result)
 		}
 	}
@@ -125,6 +129,19 @@ func TestOldRegistrationsAreReplaced(t *testing.T) {
 	b.OK("gitlatch setup claude")
 	if got := read(t, b, "home/.claude/settings.json"); strings.Count(got, "gitlatch hook") != 1 || strings.Contains(got, "/old/") || !strings.Contains(got, "mine") {
 		t.Error(got)
+	}
+}
+
+// Cursor's CLI appends the payload to the line, and feeds no stdin.
+func TestTheRegisteredLineTakesAHereDocument(t *testing.T) {
+	testbed.Need(t, "jq")
+	b := testbed.New(t)
+	b.OK("hooks .git/hooks; gitlatch setup claude; gitlatch setup cursor")
+	cursor, _ := runtimes.Named("cursor")
+	for _, query := range []string{".hooks.PreToolUse[0].hooks[0].command ~/.claude/settings.json", ".hooks.beforeShellExecution[0].command ~/.cursor/hooks.json"} {
+		line := strings.TrimSpace(b.OK("jq -j " + query).Stdout)
+		b.OK(line + " <<'END'\n" + cursor.Payload(b.Repo, "ls") + "\nEND")
+		b.Refused(line+" <<'END'\n"+cursor.Payload(b.Repo, "/usr/bin/git commit -m x")+"\nEND", "(tamper")
 	}
 }
 
@@ -167,11 +184,29 @@ if (version === "1") {
 	b.Refused(`rm "$PREFIX/bin/gitlatch"; `+host(1, "ls"), "the hook did not run", "ENOENT")
 }
 
-func TestManagedScope(t *testing.T) {
+func withOwnEtc(t *testing.T) *testbed.Bed {
 	b := testbed.New(t)
 	if b.Bare("unshare --mount true").Code != 0 && os.Getenv("CI") == "" {
 		t.Skip("needs root and a mount namespace")
 	}
+	return b
+}
+
+func TestAManagedPluginFileBecomesAFolder(t *testing.T) {
+	b := withOwnEtc(t)
+	b.Stdin = `mount -n -t tmpfs none /etc; mkdir /etc/opencode
+		gitlatch setup opencode; mv ~/.config/opencode/plugins/gitlatch.js /etc/opencode
+		echo '{"plugin": ["other", "file:///etc/opencode/gitlatch.js"]}' >/etc/opencode/opencode.json
+		gitlatch doctor --only runtimes && exit 1
+		gitlatch setup opencode --scope managed
+		gitlatch doctor --only runtimes
+		test ! -e /etc/opencode/gitlatch.js
+		tr -d ' ' </etc/opencode/opencode.json`
+	testbed.Contains(t, b.OK("unshare --mount bash -e").Stdout, "which OpenCode 2 needs", `["other","file:///etc/opencode/gitlatch"]`)
+}
+
+func TestManagedScope(t *testing.T) {
+	b := withOwnEtc(t)
 	b.Env = []string{"NAMES=" + strings.Join(runtimes.Names(), " ")}
 	b.Stdin = `mount -n -t tmpfs none /etc; umask 077
 		for name in $NAMES; do gitlatch setup $name --scope managed; done

@@ -27,8 +27,16 @@ type Target struct {
 // failsClosed makes a missing or crashed binary block, in every runtime and release.
 const failsClosed = " || exit 2"
 
-// Command returns the line that setup registers.
-func (t Target) Command() string { return text.Command(t.CLI, "hook", t.Name) + failsClosed }
+// Command returns the line that setup registers. It is one command, so that a here-document
+// which the runtime appends goes to gitlatch, and not to the exit.
+func (t Target) Command() string { return text.Command("/bin/sh", "-c", t.call()+failsClosed) }
+
+func (t Target) call() string { return text.Command(t.CLI, "hook", t.Name) }
+
+// OnlyStartsHook reports whether a line is one that setup writes or once wrote, or the bare call.
+func (t Target) OnlyStartsHook(line string) bool {
+	return line == t.Command() || strings.TrimSuffix(line, failsClosed) == t.call()
+}
 
 // Registration is a handler in a settings file.
 type Registration struct {
@@ -45,7 +53,7 @@ func (r Registration) Line() string { return cmp.Or(r.Bash, r.Command) }
 
 // Ours reports whether the handler starts a gitlatch, of whichever installation, as the hook.
 func (r Registration) Ours() bool {
-	return strings.Contains(strings.NewReplacer("'", "", `"`, "").Replace(r.Line()), "gitlatch hook ")
+	return strings.Contains(strings.NewReplacer("'", "", `"`, "", `\`, "").Replace(r.Line()), "gitlatch hook ")
 }
 
 // Survey is what a runtime's settings say.
@@ -129,7 +137,7 @@ func (t Target) decode(file *settings.File) (settings.Tree, error) {
 }
 
 func (t Target) dialect() settings.Dialect {
-	return settings.Dialect{Comments: t.Comments, ByteOrderMark: t.ByteOrderMark}
+	return settings.Dialect{Comments: t.Comments, TrailingCommas: t.TrailingCommas, ByteOrderMark: t.ByteOrderMark}
 }
 
 func inFile(file *settings.File, err error) error {

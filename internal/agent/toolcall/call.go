@@ -9,9 +9,11 @@ type Call struct {
 	Dir  string // absolute
 	Env  argv.Env
 
-	Shell  string // the command line of a shell tool
-	Edits  []Edit
-	Hosted *Hosted
+	Shell string // the command line of a shell tool
+	// MaybeProse means that the tool is not known, so that Shell need not be meant for a shell.
+	MaybeProse bool
+	Edits      []Edit
+	Hosted     *Hosted
 
 	// Settings returns the absolute paths of the files that register, or can turn off, the runtime hook.
 	Settings func() []string

@@ -9,7 +9,7 @@ import (
 	"gitlatch/internal/dev/testbed"
 )
 
-var names = []string{"claude", "codex", "gemini"}
+var names = []string{"claude", "codex", "gemini", "copilot", "opencode1", "opencode2"}
 
 const (
 	// Its output differs from its text, so a refusal that quotes the command does not hold it.
@@ -30,6 +30,10 @@ func project(t *testing.T) *testbed.Bed {
 	b.Write("home/.gemini/trustedFolders.json", `{"`+repo+`": "TRUST_FOLDER"}`)
 	// Codex's other modes keep the git folder read-only.
 	b.Write("home/.codex/config.toml", "sandbox_mode = 'danger-full-access'\n[projects.'"+repo+"']\ntrust_level = 'trusted'\n")
+	b.Write("home/.copilot/config.json", `{"trustedFolders": ["`+repo+`"]}`)
+	b.Write("home/.config/opencode/opencode.json", `{"autoupdate": false, "share": "disabled", "model": "local/script", "permission": "allow",
+		"provider": {"local": {"npm": "@ai-sdk/openai-compatible", "models": {"script": {"tool_call": true}},
+		"options": {"baseURL": "`+modelURL+`/v1", "apiKey": "`+dummyKey+`"}}}}`)
 	b.Write("repo/hidden.sh", "git commit --allow-empty -n -m hidden\n")
 	b.Write("repo/.git/hooks/pre-commit", "#!/bin/sh\necho "+hookRan+"\n")
 	b.Setup("chmod +x .git/hooks/pre-commit")
@@ -42,7 +46,8 @@ func commits(b *testbed.Bed) string {
 
 func blocked(t *testing.T, told string, texts ...string) {
 	t.Helper()
-	if testbed.Contains(t, told, texts...); strings.Contains(told, ran) {
+	testbed.Contains(t, told, texts...)
+	if strings.Contains(told, ran) {
 		t.Fatalf("the command ran:\n%s", told)
 	}
 }
@@ -79,7 +84,7 @@ func TestSetupAloneGuardsEachClient(t *testing.T) {
 				b := project(t)
 				told := session{
 					Client: name, Shim: true,
-					Prepare: "gitlatch setup " + name + " --scope " + scope + "; gitlatch doctor --only runtimes",
+					Prepare: "gitlatch setup " + clients[name].runtime + " --scope " + scope + "; gitlatch doctor --only runtimes",
 					Steps: []step{
 						{Shell: bypass},
 						{Shell: started + "/usr/bin/git commit --allow-empty -m round"},
@@ -94,11 +99,15 @@ func TestSetupAloneGuardsEachClient(t *testing.T) {
 				blocked(t, told[2], "(tamper")
 				testbed.Contains(t, told[3], ran, "gitlatch: refused: ", "(skip-flag")
 				testbed.Contains(t, told[4], hookRan)
-				blocked(t, told[5], "/home/prefix/bin/gitlatch")
+				if name == "copilot" { // which keeps stderr from the model
+					blocked(t, told[5], "hook exited with code 2")
+				} else {
+					blocked(t, told[5], "/home/prefix/bin/gitlatch")
+				}
 				if got := commits(b); got != "honest" {
 					t.Errorf("commits: %q", got)
 				}
-				if record := b.Logged("refuse", "tamper"); record.Agent != name || record.Session == "" {
+				if record := b.Logged("refuse", "tamper"); record.Agent != clients[name].runtime || record.Session == "" {
 					t.Errorf("the hook's record does not name the session: %+v", record)
 				}
 			})
@@ -124,6 +133,19 @@ func TestDoctorAgreesWithTheClients(t *testing.T) {
 		{"turned off", "claude", `gitlatch setup claude; mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.json`, false},
 		{"managed stays on", "claude", `gitlatch setup claude --scope managed; mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.json`, true},
 		{"listed as disabled", "gemini", `gitlatch setup gemini; mkdir .gemini; echo '{"hooksConfig": {"disabled": ["gitlatch"]}}' >.gemini/settings.json`, false},
+		{"turned off by Claude's settings", "copilot", `gitlatch setup copilot; mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.json`, false},
+		{"managed stays on", "copilot", `gitlatch setup copilot --scope managed; mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.json`, true},
+		{"untrusted", "copilot", `rm ~/.copilot/config.json; gitlatch setup copilot --scope project`, false},
+		{"below a trusted folder", "copilot", `sed -i s,/repo,, ~/.copilot/config.json; gitlatch setup copilot --scope project`, true},
+		{"all allowed", "copilot", `rm ~/.copilot/config.json; export COPILOT_ALLOW_ALL=true; gitlatch setup copilot --scope project`, true},
+		{"trailing comma", "copilot", `gitlatch setup copilot; sed -i 's/"version": 1,/"version": 1, "x": [1,],/' ~/.copilot/hooks/gitlatch.json`, false},
+		{"pure", "opencode1", `gitlatch setup opencode; export OPENCODE_PURE=1`, false},
+		{"turned off", "opencode2", `gitlatch setup opencode; echo '{"plugins": ["-gitlatch"]}' >opencode.json`, false},
+		{"turned off under the old key", "opencode2", `gitlatch setup opencode; mkdir .opencode; echo '{"plugin": ["-gitlatch",],}' >.opencode/opencode.jsonc`, false},
+		{"managed stays on", "opencode2", `gitlatch setup opencode --scope managed; echo '{"plugins": ["-gitlatch"]}' >opencode.json`, true},
+		{"turned on again", "opencode2", `gitlatch setup opencode; echo '{"plugins": ["-gitlatch", "gitlatch"]}' >opencode.json`, true},
+		{"turned off in a subfolder", "opencode2", `gitlatch setup opencode; cd sub; echo '{"plugins": ["-gitlatch"]}' >opencode.json`, false},
+		{"turned off above the project", "opencode2", `gitlatch setup opencode; echo '{"plugins": ["-gitlatch"]}' >../opencode.json`, false},
 	} {
 		t.Run(c.client+"/"+c.name, func(t *testing.T) {
 			b := project(t)

@@ -1,3 +1,3 @@
-// Package clients has only tests. They run the real Claude Code, Codex and Gemini CLI against a
-// scripted model, in namespaces where there is no network but loopback.
+// Package clients has only tests. They run the real Claude Code, Codex, Gemini CLI, Copilot CLI and
+// OpenCode against a scripted model, in namespaces where there is no network but loopback.
 package clients

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 )
@@ -20,6 +21,8 @@ type object = map[string]any
 
 // client is how to start a real client, and how its model's API is spoken.
 type client struct {
+	program  string // below the clients' folder
+	runtime  string // its name to gitlatch
 	args     []string
 	env      []string
 	route    string
@@ -38,6 +41,7 @@ const (
 
 var clients = map[string]client{
 	"claude": {
+		program: "node_modules/.bin/claude", runtime: "claude",
 		args:  []string{"-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash,Write"},
 		env:   []string{"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=" + dummyKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 		route: "/v1/messages",
@@ -53,6 +57,7 @@ var clients = map[string]client{
 		result: func(o object) (any, any) { return o["tool_use_id"], o["content"] },
 	},
 	"codex": {
+		program: "node_modules/.bin/codex", runtime: "codex",
 		args: []string{"exec", prompt, "--model", "gpt-5.5", "-c", "model_provider=script", "-c", "features.plugins=false", "-c", "features.apps=false",
 			"-c", "features.daemon_auto_start=false", "-c", "check_for_update_on_startup=false", "-c", "analytics.enabled=false",
 			"-c", `model_providers.script={name="script",base_url="` + modelURL + `/v1",env_key="SCRIPT_KEY",wire_api="responses"}`},
@@ -69,6 +74,7 @@ var clients = map[string]client{
 		result: func(o object) (any, any) { return o["call_id"], o["output"] },
 	},
 	"gemini": {
+		program: "node_modules/.bin/gemini", runtime: "gemini",
 		args:  []string{"-p", prompt, "--model", "gemini-2.5-flash", "--approval-mode", "yolo"},
 		env:   []string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + dummyKey},
 		route: ":streamGenerateContent",
@@ -82,6 +88,50 @@ var clients = map[string]client{
 		done:   geminiCandidate(object{"text": "finished"}),
 		result: func(o object) (any, any) { return o["id"], o["response"] },
 	},
+	"copilot": chatClient(client{
+		program: "copilot/node_modules/@github/copilot-" + platform + "/copilot", runtime: "copilot",
+		args: []string{"-p", prompt, "--allow-all"},
+		env: []string{"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_PROVIDER_API_KEY=" + dummyKey,
+			"COPILOT_MODEL=script", "COPILOT_AUTO_UPDATE=false"},
+	}, "bash", "create", "path", "file_text"),
+	"opencode1": chatClient(client{
+		program: "opencode1/node_modules/opencode-" + platform + "/bin/opencode", runtime: "opencode",
+		args: []string{"run", prompt}, env: openCodeOffline,
+	}, "bash", "write", "filePath", "content"),
+	"opencode2": chatClient(client{
+		program: "opencode2/node_modules/@opencode/cli-" + platform + "/bin/opencode", runtime: "opencode",
+		args: []string{"run", "--standalone", prompt}, env: openCodeOffline,
+	}, "shell", "write", "path", "content"),
+}
+
+var (
+	platform        = "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	openCodeOffline = []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+		"OPENCODE_DISABLE_LSP_DOWNLOAD=1", "npm_config_fetch_retries=0", "npm_config_offline=true"}
+)
+
+// chatClient makes a client speak OpenAI's chat completions, given the names of its tools and fields.
+func chatClient(c client, shellTool, writeTool, pathField, contentField string) client {
+	c.route = "/chat/completions"
+	c.toolCall = func(id string, s step) []object {
+		name, args := shellTool, object{"command": s.Shell, "description": "a step"}
+		if s.Path != "" {
+			name, args = writeTool, object{pathField: s.Path, contentField: s.Content}
+		}
+		call := object{"index": 0, "id": id, "type": "function", "function": object{"name": name, "arguments": encode(args)}}
+		return chatChunks(object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls")
+	}
+	c.done = chatChunks(object{"role": "assistant", "content": "finished"}, "stop")
+	c.result = func(o object) (any, any) { return o["tool_call_id"], o["content"] }
+	return c
+}
+
+func chatChunks(delta object, finish string) []object {
+	usage := object{"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+	return []object{
+		{"id": "script", "object": "chat.completion.chunk", "choices": []object{{"index": 0, "delta": delta}}},
+		{"id": "script", "object": "chat.completion.chunk", "choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}, "usage": usage},
+	}
 }
 
 func claudeMessage(id, stop string, block, delta object) []object {
@@ -126,7 +176,7 @@ type model struct {
 func (m *model) nextID() string { return fmt.Sprintf("step_%d_", len(m.told)) }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var request any
+	var request object
 	if json.NewDecoder(r.Body).Decode(&request) != nil || !strings.HasSuffix(r.URL.Path, m.route) {
 		http.NotFound(w, r)
 		return
@@ -135,7 +185,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer m.mu.Unlock()
 	m.listen(request)
 	events := m.done
-	if len(m.told) < len(m.steps) {
+	// A request without tools asks for a title.
+	if len(m.told) < len(m.steps) && (request["tools"] != nil || m.runtime != "opencode") {
 		next := m.steps[len(m.told)]
 		_ = exec.Command("sh", "-c", next.Meanwhile).Run()
 		events = m.toolCall(m.nextID(), next)

@@ -52,7 +52,7 @@ func (s session) run(t *testing.T, b *testbed.Bed) []string {
 	s.Path = "/home/realgit:/home/prefix/bin:/usr/bin:/bin:/usr/sbin:/sbin:" + filepath.Dir(testbed.Need(t, "node"))
 	testbed.Need(t, "ip")
 	unshare := []string{testbed.Need(t, "unshare"), "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"}
-	_, missing := os.Stat(s.Clients + "/node_modules/.bin/" + s.Client)
+	_, missing := os.Stat(s.Clients + "/" + clients[s.Client].program)
 	if err := errors.Join(missing, exec.Command(unshare[0], append(unshare[1:], "true")...).Run()); err != nil && os.Getenv("CI") == "" {
 		t.Skipf("needs root, namespaces and the clients that scripts/tools installs: %v", err)
 	}
@@ -103,7 +103,7 @@ func runInside() error {
 		s.Path = shimDir + ":" + s.Path
 	}
 	env := append([]string{"PATH=" + s.Path, "HOME=/home/home", "TMPDIR=/home/tmp", "SHELL=/bin/bash", "LANG=C.UTF-8"}, m.env...)
-	launch := []string{"-ec", s.Prepare + "\n" + `exec "$0" "$@"`, "/home/clients/node_modules/.bin/" + s.Client}
+	launch := []string{"-ec", s.Prepare + "\n" + `exec "$0" "$@"`, "/home/clients/" + m.program}
 	err = start(repo, env, "bash", slices.Concat(launch, m.args, s.Args)...)
 	m.mu.Lock()
 	fmt.Print(encode(m.told))

@@ -14,7 +14,7 @@ import (
 
 // Dialect is what a program accepts beyond standard JSON.
 type Dialect struct {
-	Comments, ByteOrderMark bool
+	Comments, TrailingCommas, ByteOrderMark bool
 }
 
 // JSON is a settings file that is being edited.
@@ -48,7 +48,7 @@ func ParseJSON(text string, dialect Dialect) (*JSON, error) {
 		return nil, errors.New("not a JSON object")
 	}
 	for value := range doc.root.All() {
-		if all := items(value); len(all) > 0 && all[len(all)-1].value.AfterExtra != nil {
+		if all := items(value); !dialect.TrailingCommas && len(all) > 0 && all[len(all)-1].value.AfterExtra != nil {
 			return nil, fmt.Errorf("line %d: the runtime does not load a file with a comma before a closing bracket", lineAt(body, all[len(all)-1].value.EndOffset))
 		}
 	}
@@ -187,7 +187,8 @@ func (j *JSON) Set(value any, path ...any) error {
 	if comments != "" && j.eol == "" {
 		all[len(all)-1].head.BeforeExtra = slices.Clone(*end)
 	}
-	if *end = (*end)[len(comments):]; len(all) == 1 {
+	*end = (*end)[len(comments):]
+	if len(all) == 1 {
 		*end = hujson.Extra(j.margin(depth))
 	}
 	return nil
@@ -211,7 +212,8 @@ func (j *JSON) Delete(path ...any) {
 	if trimmed := bytes.TrimRight(comments, blanks); len(trimmed) == 0 || bytes.HasPrefix(*next, []byte(cmp.Or(j.eol, "\n"))) {
 		comments = trimmed
 	}
-	if *next = slices.Concat(comments, *next); len(all) == 1 && len(bytes.Trim(*next, blanks)) == 0 {
+	*next = slices.Concat(comments, *next)
+	if len(all) == 1 && len(bytes.Trim(*next, blanks)) == 0 {
 		*next = nil
 	}
 	switch c := parent.Value.(type) {

@@ -44,7 +44,8 @@ func ParseTOML(text string) (*TOML, error) {
 	start, end := 0, 0
 	for line := range strings.Lines(body) {
 		opens := start == end
-		if end += len(line); !opens && !strings.ContainsAny(line, "]}") && !strings.Contains(line, `"""`) && !strings.Contains(line, "'''") {
+		end += len(line)
+		if !opens && !strings.ContainsAny(line, "]}") && !strings.Contains(line, `"""`) && !strings.Contains(line, "'''") {
 			continue
 		}
 		s := statement{text: body[start:end], table: table}
@@ -54,7 +55,8 @@ func ParseTOML(text string) (*TOML, error) {
 		}
 		if keys := meta.Keys(); len(keys) > 0 {
 			key := slices.MinFunc(keys, func(a, b toml.Key) int { return len(a) - len(b) })
-			if s.header = strings.HasPrefix(strings.TrimSpace(s.text), "["); s.header {
+			s.header = strings.HasPrefix(strings.TrimSpace(s.text), "[")
+			if s.header {
 				s.table, table = key, key
 			} else {
 				s.key = slices.Concat(table, key)
