@@ -91,7 +91,7 @@ func TestWithout_renumbersConfig(t *testing.T) {
 	inv := call("git -c a.b=c -c core.hooksPath=x status", "GIT_CONFIG_COUNT= +03", "GIT_CONFIG_KEY_0=Core.HooksPath", "GIT_CONFIG_VALUE_0=",
 		"X=1", "GIT_CONFIG_KEY_1=k.one", "GIT_CONFIG_VALUE_1=1", "GIT_CONFIG_KEY_2=core.hookspath", "GIT_CONFIG_VALUE_2=2",
 		"GIT_CONFIG_KEY_7=past.count", `GIT_CONFIG_PARAMETERS='k.two'='it'\''s'  'core.hooksPath=/x' 'k.three'`)
-	got := inv.Without(slices.DeleteFunc(inv.Overrides(), func(s Switch) bool { return s.Key != "core.hookspath" })...)
+	got := inv.Without(slices.DeleteFunc(inv.Overrides(), func(s Part) bool { return s.Key != "core.hookspath" })...)
 	want := Env{"GIT_CONFIG_COUNT=1", "X=1", "GIT_CONFIG_KEY_0=k.one", "GIT_CONFIG_VALUE_0=1", "GIT_CONFIG_KEY_7=past.count",
 		`GIT_CONFIG_PARAMETERS='k.two'='it'\''s'  'k.three'`}
 	if !slices.Equal(got.Env, want) || strings.Join(got.Args, " ") != "-c a.b=c status" {

@@ -7,41 +7,41 @@ import (
 	"strings"
 )
 
-type switchKind uint8
+type partKind uint8
 
 const (
-	flag switchKind = iota
+	flag partKind = iota
 	globalConfig
 	countedEntry
 	parameterEntry
 	variable
 )
 
-// Switch is a part of a call that can be taken out: a flag, a config override or a variable.
-type Switch struct {
+// Part is a piece of a call that can be taken out: a flag, a config override or a variable.
+type Part struct {
 	Key   string // canonical config key, or the variable's name
 	Value string
 	Bare  bool   // a config key without "=", which means true
 	Text  string // for messages
 
-	kind    switchKind
+	kind    partKind
 	at, end int // the place, counted as suits the kind
 }
 
-// Typed reports whether the switch is on the command line, and not in the environment.
-func (s Switch) Typed() bool { return s.kind == flag || s.kind == globalConfig }
+// OnCommandLine reports whether the part is on the command line, and not in the environment.
+func (p Part) OnCommandLine() bool { return p.kind == flag || p.kind == globalConfig }
 
-// IsVariable reports whether the switch is a whole environment variable.
-func (s Switch) IsVariable() bool { return s.kind == variable }
+// IsVariable reports whether the part is a whole environment variable.
+func (p Part) IsVariable() bool { return p.kind == variable }
 
 // Negations returns each flag that turns an option off.
-func (inv *Invocation) Negations(name string) []Switch {
-	var all []Switch
+func (inv *Invocation) Negations(name string) []Part {
+	var all []Part
 	for _, option := range inv.Options {
 		if option.Name != name || option.On {
 			continue
 		}
-		s := Switch{kind: flag, at: option.word, end: option.letter, Text: inv.Args[option.word]}
+		s := Part{kind: flag, at: option.word, end: option.letter, Text: inv.Args[option.word]}
 		if option.letter > 0 {
 			s.Text = "-" + s.Text[option.letter:option.letter+1]
 		}
@@ -51,29 +51,29 @@ func (inv *Invocation) Negations(name string) []Switch {
 }
 
 // Variables returns those of the variables that are set.
-func (inv *Invocation) Variables(names ...string) []Switch {
-	var all []Switch
+func (inv *Invocation) Variables(names ...string) []Part {
+	var all []Part
 	for _, name := range names {
 		if value, set := inv.Env.Lookup(name); set {
-			all = append(all, Switch{kind: variable, Key: name, Value: value, Text: name + "=" + value})
+			all = append(all, Part{kind: variable, Key: name, Value: value, Text: name + "=" + value})
 		}
 	}
 	return all
 }
 
-// Without returns the call with some of its own switches taken out, and every other byte as it was.
-func (inv *Invocation) Without(switches ...Switch) *Invocation {
-	if len(switches) == 0 {
+// Without returns the call with some of its own parts taken out, and every other byte as it was.
+func (inv *Invocation) Without(parts ...Part) *Invocation {
+	if len(parts) == 0 {
 		return inv
 	}
 	// From the back, so that the places of the others hold.
-	switches = slices.Clone(switches)
-	slices.SortFunc(switches, func(a, b Switch) int {
+	parts = slices.Clone(parts)
+	slices.SortFunc(parts, func(a, b Part) int {
 		return cmp.Or(cmp.Compare(b.at, a.at), cmp.Compare(b.end, a.end), cmp.Compare(a.kind, b.kind))
 	})
 	args, env := slices.Clone(inv.Args), inv.Env
 	var bundles []int
-	for _, s := range slices.Compact(switches) {
+	for _, s := range slices.Compact(parts) {
 		switch s.kind {
 		case flag:
 			if word := args[s.at]; s.end > 0 && len(word) > 2 {
@@ -88,10 +88,11 @@ func (inv *Invocation) Without(switches ...Switch) *Invocation {
 		case countedEntry:
 			env = withoutCounted(env, s.at)
 		case parameterEntry:
-			list := env.Get(parametersVariable)
-			env = env.Set(parametersVariable, list[:s.at]+list[s.end:])
-			if s.end-s.at == len(list) {
-				env = env.Unset(parametersVariable)
+			list := env.Get(ParametersVariable)
+			list = strings.TrimRight(list[:s.at]+list[min(s.end, len(list)):], " ")
+			env = env.Set(ParametersVariable, list)
+			if list == "" {
+				env = env.Unset(ParametersVariable)
 			}
 		case variable:
 			env = env.Unset(s.Key)
@@ -143,6 +144,16 @@ func withoutCounted(env Env, index int) Env {
 // WithGlobals returns the call with words after its global options, where config wins over all other.
 func (inv *Invocation) WithGlobals(words ...string) *Invocation {
 	return parse(slices.Concat(inv.Args[:inv.command], words, inv.Args[inv.command:]), inv.Env, inv.learned)
+}
+
+// WithConfig returns the call with a setting that wins over all others. It goes into the
+// environment, unless the command line has settings of its own, which would win over that.
+func (inv *Invocation) WithConfig(key, value string) *Invocation {
+	if inv.HasGlobal("-c") || inv.HasGlobal("--config-env") {
+		return inv.WithGlobals("-c", key+"="+value)
+	}
+	entry := "'" + key + "'='" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	return inv.WithEnv(inv.Env.Set(ParametersVariable, strings.TrimSpace(inv.Env.Get(ParametersVariable)+" "+entry)))
 }
 
 // WithOptions returns the call with words after its subcommand's options, where they win.

@@ -1,5 +1,5 @@
 // Package argv reads git's command line and environment as git reads them, and writes them
-// back with one switch taken out. It knows no policy and starts no process.
+// back with one part taken out. It knows no policy and starts no process.
 package argv
 
 import (

@@ -199,7 +199,28 @@ func (r *reader) nextWord() string {
 
 func (r *reader) add(row option, found Option) {
 	r.Doubtful = r.Doubtful || row.varies
+	if shared := sharedVariable(r.Command); has(shared, found.Name) {
+		r.Options = slices.DeleteFunc(r.Options, func(earlier Option) bool { return has(shared, earlier.Name) })
+	}
 	r.Options = append(r.Options, found)
+}
+
+// sharedVariable lists a subcommand's options that git keeps in one variable. The last one
+// counts, even a negated one: after commit --short --no-porcelain there is no dry run.
+func sharedVariable(command string) string {
+	switch command {
+	case "checkout", "restore":
+		return "ours theirs"
+	case "commit":
+		return "short porcelain long"
+	case "merge", "pull":
+		return "ff ff-only"
+	case "push":
+		return "all branches"
+	case "reset":
+		return "mixed soft hard merge keep"
+	}
+	return ""
 }
 
 // unknown keeps reading, as if past a flag, until the installed git has been asked.

@@ -6,18 +6,20 @@ import (
 )
 
 const (
-	countVariable      = "GIT_CONFIG_COUNT"
-	keyVariable        = "GIT_CONFIG_KEY_"
-	valueVariable      = "GIT_CONFIG_VALUE_"
-	parametersVariable = "GIT_CONFIG_PARAMETERS"
+	countVariable = "GIT_CONFIG_COUNT"
+	keyVariable   = "GIT_CONFIG_KEY_"
+	valueVariable = "GIT_CONFIG_VALUE_"
 )
+
+// ParametersVariable is how git hands its -c options to its children.
+const ParametersVariable = "GIT_CONFIG_PARAMETERS"
 
 // Overrides returns the config that the call itself carries, weakest first. Where git dies on
 // a malformed entry, the entries before it are returned.
-func (inv *Invocation) Overrides() []Switch {
-	all := append(countedConfig(inv.Env), parameterConfig(inv.Env.Get(parametersVariable))...)
+func (inv *Invocation) Overrides() []Part {
+	all := append(countedConfig(inv.Env), parameterConfig(inv.Env.Get(ParametersVariable))...)
 	for _, option := range inv.globals {
-		s := Switch{kind: globalConfig, at: option.at, end: option.at + option.words}
+		s := Part{kind: globalConfig, at: option.at, end: option.at + option.words}
 		switch option.name {
 		case "-c":
 			s.setPair(option.value)
@@ -34,9 +36,9 @@ func (inv *Invocation) Overrides() []Switch {
 	return all
 }
 
-func (s *Switch) setPair(pair string) {
+func (p *Part) setPair(pair string) {
 	key, value, hasValue := strings.Cut(pair, "=")
-	s.Key, s.Value, s.Bare = CanonicalKey(strings.TrimSpace(key)), value, !hasValue
+	p.Key, p.Value, p.Bare = CanonicalKey(strings.TrimSpace(key)), value, !hasValue
 }
 
 // CanonicalKey lower-cases a config key as git does: all but the subsection.
@@ -48,7 +50,7 @@ func CanonicalKey(key string) string {
 	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
 }
 
-func countedConfig(env Env) []Switch {
+func countedConfig(env Env) []Part {
 	// git reads the count with strtoul, so " +01" is 1.
 	count, _ := strconv.Atoi(strings.TrimLeft(env.Get(countVariable), " \t\n\v\f\r"))
 	if count <= 0 {
@@ -60,7 +62,7 @@ func countedConfig(env Env) []Switch {
 			numbered[name] = value
 		}
 	}
-	var all []Switch
+	var all []Part
 	for i := range count {
 		n := strconv.Itoa(i)
 		key, hasKey := numbered[keyVariable+n]
@@ -69,17 +71,17 @@ func countedConfig(env Env) []Switch {
 			break
 		}
 		text := key + "=" + value + " (from " + keyVariable + n + ")"
-		all = append(all, Switch{kind: countedEntry, at: i, Key: CanonicalKey(key), Value: value, Text: text})
+		all = append(all, Part{kind: countedEntry, at: i, Key: CanonicalKey(key), Value: value, Text: text})
 	}
 	return all
 }
 
 // parameterConfig reads 'key=value', 'key'='value' and 'key'= entries.
-func parameterConfig(list string) []Switch {
+func parameterConfig(list string) []Part {
 	const space = " \t\n\r"
-	var all []Switch
+	var all []Part
 	for rest := list; rest != ""; {
-		s := Switch{kind: parameterEntry, at: len(list) - len(rest)}
+		s := Part{kind: parameterEntry, at: len(list) - len(rest)}
 		var key string
 		var ok bool
 		if key, rest, ok = dequote(rest); !ok {
@@ -96,7 +98,7 @@ func parameterConfig(list string) []Switch {
 			break
 		}
 		rest = strings.TrimLeft(rest, space)
-		s.end, s.Text = len(list)-len(rest), s.Key+"="+s.Value+" (from "+parametersVariable+")"
+		s.end, s.Text = len(list)-len(rest), s.Key+"="+s.Value+" (from "+ParametersVariable+")"
 		all = append(all, s)
 	}
 	return all

@@ -1,109 +1,87 @@
 package shim
 
 import (
-	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"gitlatch/argv"
-	"gitlatch/config"
+	"gitlatch/internal/audit"
 	"gitlatch/internal/grant"
+	"gitlatch/shim/facts"
+	"gitlatch/shim/guard"
+	"gitlatch/shim/launch"
 )
 
-// guard looks for one kind of harm. inspect may ask git, and changes nothing.
-type guard struct {
-	id      string
-	looksAt func(*argv.Invocation) bool
-	inspect func(*Call) []Finding
-	// stateful means that an earlier command on the same shell line could void its findings.
-	stateful bool
+// Ruling is the plan for a call, with the facts that it rests on.
+type Ruling struct {
+	Plan
+	Facts *facts.Facts
 }
 
-var guards = []guard{
-	{config.SkipFlag, turnsVerifyOff, skipFlag, false},
-	{config.SkipConfig, runsGateOrWritesConfig, skipConfig, false},
-	{config.SkipEnv, runsGate, skipEnv, false},
-	{config.Unsigned, signs, unsigned, false},
-	{config.UninstalledHook, commitsOrPushes, uninstalledHook, true}, // looks at the work tree while git may be asked for its config
-	{config.MissingHook, latches, missingHook, true},
-	{config.Plumbing, mayPlumb, plumbing, true},
-	{config.BranchSwitch, mayLeaveBranch, branchSwitch, false},
-	{config.ForcePush, pushes, forcePush, true},
-	{config.Discard, mayDiscard, discard, true},
+// Judge gathers the facts about a git call, and decides.
+func (s *Shim) Judge(request facts.Request) *Ruling {
+	f := s.Open(request)
+	return s.Rule(f, guard.Inspect(f, s.CommitRules))
 }
 
-// Guards reports whether any guard would look at a call.
-func Guards(inv *argv.Invocation) bool {
-	return !inv.ReadOnly() && slices.ContainsFunc(guards, func(g guard) bool { return g.looksAt(inv) })
-}
-
-// Judge is the one decision behind the shim, the runtime hook and explain. It changes nothing.
-func (s *Shim) Judge(request Request) *Decision {
-	c := s.Open(request)
-	findings := c.inspect()
-	d := &Decision{Call: c, Findings: findings, Grant: request.Grant}
-	if (len(d.Findings) > 0 || c.wantsRules()) && !c.Ahead && c.Git.Path != "" && c.byHook() {
-		d.Findings, c.byGit, c.notes = nil, true, append(c.notes, "a hook made this call, so it is left alone")
+// Rule decides on findings. It changes nothing, except that it spends the call's grant.
+func (s *Shim) Rule(f *facts.Facts, findings []guard.Finding) *Ruling {
+	c := Case{Call: f.Inv, Findings: findings, Policy: f.Policy, Grant: f.Grant, CanRetype: f.Line != nil, ByGit: f.ByGit, InRepo: f.KnownRepo() != nil}
+	if len(findings) > 0 {
+		c.Agent, c.Draft = f.ByAgent(), f.Draft()
 	}
-	d.warnings = c.warnings
-	d.decide()
-	if d.Grant == nil && s.Broken == nil && d.grantable() {
-		if d.Grant = grant.Find(c.Repo(), c.identity(), s.Policy.Allow); d.Grant != nil {
-			d.decide()
+	launches := f.Line == nil && f.Inside == nil && f.Git.Path != ""
+	if launches && f.RunsUserText() && f.ExecPath() != "" {
+		c.Nest, c.ExecDir = &launch.Nest{Event: f.Event, PID: os.Getpid(), ExecPath: f.ExecPath()}, s.Install.ExecDir
+		if f.Inv.Is("rebase") && f.Repo() != nil {
+			c.Nest.Rebase = f.Repo().GitDir
 		}
 	}
-	return d
+	if launches && c.InRepo && !f.ByGit && (facts.Pushes(f.Inv) || f.HasRules()) {
+		c.RelayFolder = launch.RelayFolder(f.Event, f.TempDir(), f.Repo().GitDir, "/tmp", "/dev/shm")
+	}
+	heldUp := slices.ContainsFunc(findings, func(found guard.Finding) bool { return !found.Inert })
+	if c.Grant == nil && (heldUp || c.RelayFolder != "") {
+		c.Grant = s.claimGrant(f)
+	}
+	return &Ruling{Plan: Decide(c), Facts: f}
 }
 
-// inspect gathers the findings of every guard that looks at the call.
-func (c *Call) inspect() (findings []Finding) {
-	defer func() {
-		if cause := recover(); cause != nil && (Guards(c.Inv) || !c.Inv.Builtin()) {
-			findings = []Finding{unanswered("internal", fmt.Errorf("internal error: %v", cause))}
-		} else if cause != nil {
-			c.warn(fmt.Sprint("internal error: ", cause))
-		}
-	}()
-	if c.Git.Path == "" {
-		return []Finding{{Rule: "git", What: c.err.Error(), fixed: true, Do: "Stop and tell the user."}}
-	}
-	if c.resolve(); c.err != nil {
-		return []Finding{unanswered("git", c.err)}
-	}
-	if c.leftAlone() {
+// RuleBlind decides on trouble that leaves no time or means to gather facts.
+func (s *Shim) RuleBlind(request facts.Request, trouble guard.Finding) *Ruling {
+	f := &facts.Facts{Request: request, Source: s.Source, Policy: s.Policy, Inv: &argv.Invocation{}}
+	return &Ruling{Plan: Decide(Case{Call: f.Inv, Findings: []guard.Finding{trouble}, Policy: s.Policy}), Facts: f}
+}
+
+// claimGrant returns the grant that waits for a call. Of parallel calls, only one gets it.
+func (s *Shim) claimGrant(f *facts.Facts) *grant.Grant {
+	if s.Broken != nil || f.Inside != nil || f.Git.Path == "" || f.Repo() == nil {
 		return nil
 	}
-	if c.Inv.ReadOnly() {
-		return commandRules(c)
+	waiting := grant.Find(f.Repo(), f.Identity(), s.Policy.Allow)
+	if waiting == nil || !f.Preview && !waiting.Use() {
+		return nil
 	}
-	if c.shim.Broken != nil && Guards(c.Inv) {
-		return []Finding{trouble("policy", "the installed policy cannot be read", c.shim.Broken,
-			"Stop and tell the user: that file must be mended. `gitlatch policy` checks it.")}
+	return waiting
+}
+
+// overturn refuses the call, for trouble that shows only while the plan is carried out.
+func (r *Ruling) overturn(trouble guard.Finding) {
+	if r.Facts.Policy.Observing {
+		r.Facts.Warn(trouble.What)
+		return
 	}
-	c.prefetch()
-	findings = append(c.policyFindings(), commandRules(c)...)
-	if c.err != nil && !Guards(c.Inv) {
-		c.warn("this repository's command rules were not checked: " + c.err.Error())
+	r.Findings, r.Verdict, r.Grant, r.Waits = append(r.Findings, trouble), audit.Refuse, nil, false
+}
+
+// Guarded reports whether a guard looks at the call, or would at the git calls that it starts.
+func (r *Ruling) Guarded() bool { return guard.LooksAt(r.Facts.Inv) || r.Facts.RunsUserText() }
+
+// GitCall returns the words that git gets: as typed, unless the plan changes them.
+func (r *Ruling) GitCall() []string {
+	if slices.Equal(r.Call.Args, r.Facts.Inv.Args) {
+		return append([]string{filepath.Base(r.Facts.Args[0])}, r.Facts.Args[1:]...)
 	}
-	for _, g := range guards {
-		if !g.looksAt(c.Inv) || g.stateful && c.Stale || c.Repo() == nil && c.err == nil {
-			continue
-		}
-		var found []Finding
-		if c.err == nil {
-			found = g.inspect(c)
-		}
-		if c.err != nil {
-			// A guard that only observes must not hide the trouble from one that refuses.
-			failed := unanswered(g.id, c.err)
-			if failed.fixed = c.Policy.Mode(g.id, true) != config.Observe; failed.fixed {
-				return append(findings, failed)
-			}
-			found = []Finding{failed}
-		}
-		for _, finding := range found {
-			finding.Rule = g.id
-			findings = append(findings, finding)
-		}
-	}
-	return append(findings, c.checkStandIns()...)
+	return append([]string{"git"}, r.Call.Args...)
 }

@@ -1,140 +1,168 @@
 package shim
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"io"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"gitlatch/argv"
+	"gitlatch/internal/audit"
 	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/sys/files"
+	"gitlatch/shim/facts"
+	"gitlatch/shim/launch"
 )
 
-// Only a hook sees exactly what git commits or pushes. Where there are commit rules, git gets a
-// hooks folder of links to the shim. Each has `gitlatch rules-hook` check what there is to
-// check, which keeps the rule engine out of this binary, and then runs the repository's hook.
-const relayVariable = "GITLATCH_RELAY" // the arguments of rules-hook, git's folder and the real hooks, a line each
+// RelayCommand is the gitlatch command that takes over from the relay where there are commit rules.
+const RelayCommand = "relay"
 
-// wantsRules reports whether commit rules apply to the call.
-func (c *Call) wantsRules() bool {
-	return (len(c.Policy.Rules) > 0 || c.mayLoosen && c.Inv.Is("commit")) && c.repo != nil && !c.byGit &&
-		(commitsOrPushes(c.Inv) || c.Inv.Is("merge", "cherry-pick", "revert") && c.Inv.On("continue"))
+// openRelay makes the folder of links that the plan has git take for its hooks.
+func (c *call) openRelay() error {
+	f := c.Facts
+	view := f.Without(f.SuspectsNotIn(c.Stripped))
+	c.relay = &launch.Relay{
+		Folder: c.RelayFolder, Args: slices.Concat([]string{"git", f.Inv.Command}, c.Stripped.Rest()),
+		Digest: grant.Digest(f.Repo(), f.Identity()), CallerDir: f.Dir, Dir: view.Place.Dir, Hooks: view.Folder.Path, Repo: *f.Repo(),
+		Checks: c.Grant == nil, Rules: f.HasRules(), Unverified: c.Stripped.Is("push") && c.Stripped.Off("verify"),
+	}
+	events := []string{launch.RefUpdate}
+	if f.Inv.Is("push") {
+		events = []string{hooks.PrePush}
+		if files.Exists(f.Repo().WorkTree + "/.gitmodules") { // a submodule's push inherits the folder, and may have that hook
+			events = append(events, launch.RefUpdate)
+		}
+	}
+	return errors.Join(f.Err(), c.relay.Open(f.Source.Install.Shim, events...))
 }
 
-func (d *Decision) withRules(inv *argv.Invocation, event string) *argv.Invocation {
-	c := d.Call
-	if !c.wantsRules() {
-		return inv
+// Relay is the shim, started by git as one of its hooks. It judges what git is about to push or
+// commit, and then becomes the repository's own hook.
+func (s *Shim) Relay(request facts.Request) int {
+	err := s.relay(request)
+	if err != nil && err != errRefused {
+		say("cannot run this repository's " + filepath.Base(request.Args[0]) + " hook: " + err.Error())
 	}
-	var taken []argv.Switch
-	for _, f := range d.Findings {
-		if d.strips(f) {
-			taken = append(taken, f.switches...)
-		}
-	}
-	suspects := c.suspects()
-	v := c.viewWithout(minus(suspects, minus(suspects, taken)))
-	if inv.On("amend") {
-		event += " amend"
-	}
-	// A --no-verify that is let through skips the repository's pre-push, but not the rules.
-	if inv.Is("push") && inv.Off("verify") {
-		inv, event = inv.Without(inv.Negations("verify")...), event+" unverified"
-	}
-	state := strings.Join([]string{cmp.Or(grant.Digest(c.Repo(), c.identity()), "none") + " " + event, v.place.Dir, v.place.Folder(v.config).Path}, "\n")
-	return inv.WithGlobals("-c", "core.hooksPath="+c.shim.Install.HooksDir).WithEnv(inv.Env.Set(relayVariable, state))
-}
-
-// withoutRelay hides the stand-in folder from hooks and from nested calls: lefthook and
-// git-lfs would install themselves there.
-func (s *Shim) withoutRelay(env argv.Env) argv.Env {
-	if _, relayed := env.Lookup(relayVariable); !relayed {
-		return env
-	}
-	inv := argv.Parse([]string{"git"}, env.Unset(relayVariable))
-	return inv.Without(slices.DeleteFunc(inv.Overrides(), func(o argv.Switch) bool {
-		return o.Key != hooks.PathKey || o.Value != s.Install.HooksDir
-	})...).Env
-}
-
-// relayHook is the shim, started by git as one of the hooks in the stand-in folder.
-func (s *Shim) relayHook(request Request) int {
-	event, env := filepath.Base(request.Args[0]), s.withoutRelay(request.Env)
-	state := append(strings.SplitN(request.Env.Get(relayVariable), "\n", 3), "", "")
-	folder := state[2]
-	if !files.Same(state[1], request.Dir) { // a submodule's push inherits the setting
-		c := s.Open(Request{Args: []string{"git", "push"}, Env: env, Dir: request.Dir})
-		if c.Repo() != nil {
-			folder = c.viewWithout(nil).place.Folder(c.Config()).Path
-		}
-		if c.err != nil || c.Repo() == nil {
-			say("cannot find this repository's " + event + " hook")
-			return statusRefused
-		}
-	}
-	hook := append([]string{filepath.Join(folder, event)}, request.Args[1:]...)
-	runnable := files.Executable(hook[0]) && !files.Same(folder, s.Install.HooksDir)
-	if event == hooks.PrePush && strings.HasSuffix(state[0], " unverified") && files.Same(state[1], request.Dir) {
-		runnable = false
-	}
-	if event != hooks.PrePush && (event != "reference-transaction" || !slices.Contains(request.Args[1:], "prepared")) {
-		if !runnable {
-			return 0
-		}
-		return orShell(hook, func(args []string) (int, error) { return 0, git.Exec(args[0], args, env) })
-	}
-	input, err := io.ReadAll(os.Stdin)
 	if err != nil {
-		say(err.Error())
 		return statusRefused
 	}
-	feed := func(args []string) (int, error) { return runWithInput(args, env, input) }
-	if event == hooks.PrePush || bytes.Contains(input, []byte(" refs/heads/")) || bytes.Contains(input, []byte(" HEAD\n")) {
-		if status := orShell(append([]string{s.Install.CLI, "rules-hook", event}, strings.Fields(state[0])...), feed); status != 0 {
-			return status
+	return 0
+}
+
+var errRefused = errors.New("refused")
+
+func (s *Shim) relay(started facts.Request) error {
+	event := filepath.Base(started.Args[0])
+	relay, err := launch.ReadRelay(filepath.Dir(started.Args[0]))
+	if err != nil {
+		return err
+	}
+	request := started
+	request.Args, request.Inside = relay.Args, &facts.Inside{Repo: &relay.Repo, Digest: relay.Digest, CallerDir: relay.CallerDir}
+	if !files.Same(relay.Dir, started.Dir) {
+		if err := s.enterSubmodule(relay, &request); err != nil {
+			return err
 		}
 	}
-	if !runnable {
-		return 0
+	switch {
+	case event == hooks.PrePush:
+		err = s.beforePush(relay, request, started.Args)
+	case event == launch.RefUpdate && request.Args[1] != "push" && slices.Contains(started.Args[1:], "prepared"):
+		err = s.beforeCommit(relay, request, started.Args)
 	}
-	return orShell(hook, feed)
+	hook := filepath.Join(relay.Hooks, event)
+	if err != nil || !files.Executable(hook) || event == hooks.PrePush && relay.Unverified {
+		return err
+	}
+	s.Answers.Forget()
+	return launch.ExecHook(append([]string{hook}, started.Args[1:]...), launch.LeaveRelay(started.Env))
 }
 
-// orShell starts a program as git does: a script without a "#!" line goes to the shell.
-func orShell(args []string, start func([]string) (int, error)) int {
-	status, err := start(args)
-	if errors.Is(err, syscall.ENOEXEC) {
-		status, err = start(append([]string{"/bin/sh"}, args...))
+// enterSubmodule aims the relay at the repository that git has gone into: a submodule's push inherits the folder.
+func (s *Shim) enterSubmodule(relay *launch.Relay, request *facts.Request) error {
+	request.Args, request.Inside.Repo = []string{"git", "push"}, nil
+	f := s.Open(*request)
+	if f.Repo() == nil {
+		return cmp.Or(f.Err(), errors.New("git finds no repository here"))
 	}
-	if err != nil {
-		say(err.Error())
-		return statusRefused
-	}
-	return status
+	relay.Hooks, relay.Rules, relay.Unverified = f.Without(nil).Folder.Path, false, false
+	return f.Err()
 }
 
-func runWithInput(args, env []string, input []byte) (int, error) {
-	read, write, err := os.Pipe()
+func (s *Shim) beforePush(relay *launch.Relay, request facts.Request, hook []string) error {
+	input, err := relay.Input()
 	if err != nil {
-		return 0, err
+		return err
 	}
-	process, err := os.StartProcess(args[0], args, &os.ProcAttr{Env: env, Files: []*os.File{read, os.Stdout, os.Stderr}})
-	if err = errors.Join(err, read.Close()); err != nil {
-		return 0, err
+	inside := request.Inside
+	inside.Remote, inside.URL = hook[1], hook[2]
+	inside.Updates, err = git.ParseUpdates(input)
+	if err != nil || len(inside.Updates) == 0 {
+		return err
 	}
-	_, _ = write.Write(input) // a hook need not read it
-	_ = write.Close()
-	state, err := process.Wait()
-	if err != nil || state.ExitCode() < 0 {
-		return statusRefused, err
+	if relay.Checks {
+		if s.CommitRules == nil && (relay.Rules || s.Open(request).PushesRules()) {
+			return s.handOver(hook, request.Env)
+		}
+		if !s.allowsInside(request, relay.Event()) {
+			return errRefused
+		}
 	}
-	return state.ExitCode(), nil
+	if inside.Repo == nil {
+		return nil
+	}
+	return relay.Offer(input)
+}
+
+func (s *Shim) beforeCommit(relay *launch.Relay, request facts.Request, hook []string) error {
+	input, err := relay.Input()
+	request.Inside.Commit = newHead(input, &relay.Repo)
+	switch {
+	case err != nil || request.Inside.Commit == "":
+		return err
+	case s.CommitRules == nil:
+		return s.handOver(hook, request.Env)
+	case !s.allowsInside(request, relay.Event()):
+		return errRefused
+	}
+	return nil
+}
+
+// handOver has the gitlatch command, which holds the rule engine, do this hook's work from the start.
+func (s *Shim) handOver(hook, env []string) error {
+	s.Answers.Forget()
+	return launch.Exec(s.Install.CLI, append([]string{s.Install.CLI, RelayCommand}, hook...), env)
+}
+
+// allowsInside judges a call from inside git. It writes a record only if there is something to tell.
+func (s *Shim) allowsInside(request facts.Request, attempt string) bool {
+	request.Event = audit.NewID()
+	ruling := s.Judge(request)
+	if len(ruling.Findings) == 0 {
+		return true
+	}
+	record := audit.New(audit.SourceShim, request.Args, request.Inside.CallerDir, request.Env.Get)
+	record.ID, record.Parent = request.Event, attempt
+	ruling.Record(record)
+	s.Write(ruling, record)
+	fmt.Fprint(os.Stderr, ruling.Message())
+	return ruling.Verdict != audit.Refuse
+}
+
+// newHead returns the commit that a ref transaction moves HEAD to, if it does.
+func newHead(transaction string, repo *git.Repo) string {
+	for line := range strings.Lines(transaction) {
+		fields := strings.Fields(line)
+		if len(fields) != 3 || fields[2] != "HEAD" && fields[2] != "refs/heads/"+repo.Branch {
+			continue
+		}
+		if id := fields[1]; git.IsID(id) && id != repo.Head && strings.Trim(id, "0") != "" {
+			return id
+		}
+	}
+	return ""
 }

@@ -35,6 +35,7 @@ func TestExec_isTheSameProcess(t *testing.T) {
 
 func TestExec_dashedName(t *testing.T) {
 	b := bedWith(t, "plain")
+	b.Policy(testbed.Refusing)
 	b.Setup("mkdir ../links; for n in upload-pack commit; do ln -s $PREFIX/lib/gitlatch/bin/git ../links/git-$n; done")
 	testbed.Contains(t, b.OK("../links/git-upload-pack --advertise-refs .").Stdout, "refs/heads/side")
 	b.Refused("../links/git-commit -nm wip", "git commit -m wip")
@@ -51,8 +52,8 @@ func TestRealGit_neverLoops(t *testing.T) {
 		if hooks := b.Hooks(); !slices.Contains(hooks, "pre-commit") || strings.Contains(path, "/w") != slices.Contains(hooks, "wrapper") {
 			t.Errorf("%s: ran %v", path, hooks)
 		}
-		b.Refused(with + "git commit -n --allow-empty -m wip")
-		b.Hooks()
+		testbed.Contains(t, b.OK(with+"git commit -n --allow-empty -m wip").Stderr, "stripped: -n")
+		testbed.Contains(t, ran(b), "pre-commit")
 	}
 	for path, want := range map[string]string{"$PREFIX/lib/gitlatch/bin": "no real git on PATH", "$PREFIX/lib/gitlatch/bin:$CASE/w": "keeps calling gitlatch back"} {
 		result := b.Run("PATH=" + path + " git status")
@@ -72,19 +73,6 @@ func TestReadOnly_startsNothing(t *testing.T) {
 	b.OK("mkfifo .gitlatch.toml; git " + strings.Join(calls, "; git "))
 	equal(t, "calls", b.Bare("cat ../calls").Stdout, strings.Join(calls, "\n")+"\n")
 	equal(t, "records", len(b.Records()), len(calls))
-}
-
-func TestCommit_startsNothingInAnOrdinaryRepository(t *testing.T) {
-	if runtime.GOOS != "linux" || testbed.Git() != "/usr/bin/git" {
-		t.Skip("this git is asked for its config")
-	}
-	b := bedWith(t, "plain")
-	// The field counts the page faults of the children that git, and the shim before it, has waited for.
-	b.Write("repo/.git/hooks/pre-commit", "#!/bin/sh\ncut -d ' ' -f 11 /proc/$PPID/stat\n")
-	equal(t, "faults", b.OK("git commit -qm wip").Stderr, "0\n")
-	if b.OK("git --git-dir=.git commit --allow-empty -qm wip").Stderr == "0\n" {
-		t.Error("the count does not show questions")
-	}
 }
 
 func TestTrouble_gitRejectsItsConfig(t *testing.T) {
@@ -132,10 +120,8 @@ func TestTrouble_brokenInstalledPolicy(t *testing.T) {
 
 func TestTrouble_incompleteInstall(t *testing.T) {
 	b := bedWith(t, "plain")
-	b.Setup("git config alias.w '!git commit -nm wip'; rm -r $PREFIX/lib/gitlatch/{exec,hooks}")
+	b.Setup("git config alias.w '!git commit -nm wip'; rm -r $PREFIX/lib/gitlatch/exec")
 	b.Refused("git w", "not installed whole")
-	b.Policy(idleRule)
-	b.Refused("git commit -m wip", "not installed whole")
 }
 
 func TestPolicy_ofARepository(t *testing.T) {
@@ -161,6 +147,7 @@ func TestPolicy_ofARepository(t *testing.T) {
 
 func TestMessages_stayText(t *testing.T) {
 	b := bedWith(t, "plain")
+	b.Policy(testbed.Refusing)
 	const message = `$'a\e[2J\n$(touch pwned)\xff\''`
 	result := b.Refused("git -c core.hooksPath=$'\\e]0;x\\a' commit -nm " + message)
 	if strings.ContainsAny(result.Stderr, "\x1b\a\ufffd") {

@@ -114,7 +114,7 @@ func TestLatch_otherUsers(t *testing.T) {
 	b.OK("chmod u+w .git; SUDO_UID=65534 git push -qn")
 	equal(t, "files of root's", b.Setup("find .git/gitlatch -user 0").Stdout, "")
 	equal(t, "stderr", b.OK("echo '# new' >> .git/hooks/pre-push; "+nobody+"git push -qn").Stderr, "")
-	b.Refused("rm .git/hooks/pre-push; "+nobody+"git push -qn", "missing-hook")
+	b.Refused("rm .git/hooks/pre-push; "+nobody+"git push -q", "missing-hook")
 }
 
 func TestUninstalledHook(t *testing.T) {

@@ -90,8 +90,9 @@ func TestSkipFlag_agreesWithGit(t *testing.T) {
 		command, gate, setup string
 		needed, words        []string
 	}{
-		{"commit", "pre-commit", "git commit -qm x", []string{"--allow-empty --allow-empty-message", "-m x"},
-			[]string{"-anm x", "-qn", "-mn", "-m", "--mess", "-uno", "-un", "-u", "-n", "--", "--end-of-options", "a.txt", "--dry-run", "--no-dry-run", "-sn", "-amend", "--trailer", "--no-u", "-z", "--amend"}},
+		{"commit", "pre-commit", "git commit -qm first", []string{"--allow-empty --allow-empty-message", "-m x"},
+			[]string{"-anm x", "-qn", "-mn", "-m", "--mess", "-uno", "-un", "-u", "-n", "--", "--end-of-options", "a.txt", "--dry-run", "--no-dry-run", "-sn", "-amend", "--trailer", "--no-u", "-z", "--amend",
+				"--short", "--short --no-porcelain", "--long --no-short", "--no-long", "--no-null"}},
 		{"push", "pre-push", "git -C ../remote.git config receive.advertisePushOptions true", []string{"origin main"},
 			[]string{"-o", "-on", "-fn", "--push-o", "--", "--thin", "--force-with-lease", "-u", "--no-dry-run"}},
 		{"merge", "pre-merge-commit", "git reset -q --hard", []string{"side"},
@@ -99,6 +100,7 @@ func TestSkipFlag_agreesWithGit(t *testing.T) {
 	} {
 		t.Run(test.command, func(t *testing.T) {
 			b := bedWith(t, "plain")
+			b.Policy(testbed.Refusing)
 			b.Setup(test.setup + "; git tag start")
 			random := rand.New(rand.NewPCG(11, uint64(len(test.command))))
 			skips := 0
@@ -111,9 +113,10 @@ func TestSkipFlag_agreesWithGit(t *testing.T) {
 				line := text.Command(args...)
 				refused := strings.HasPrefix(b.Run("gitlatch explain -- "+line).Stdout, "verdict: refuse\nrule: skip-flag\n")
 				result := b.Bare(line + ` >/dev/null; status=$?; git rev-parse HEAD start | uniq | wc -l
+					git -C ../remote.git rev-parse main side^ | uniq | wc -l
 					git reset -q --hard start; git -C ../remote.git update-ref refs/heads/main $(git rev-parse side^); git fetch -qf; exit $status`)
 				gateRan := slices.Contains(b.Hooks(), test.gate)
-				worked := result.Code == 0 && (test.command == "push" || result.Stdout == "2\n")
+				worked := result.Code == 0 && strings.Contains(result.Stdout, "2\n")
 				parsed := argv.Parse(args, nil)
 				switch {
 				case worked && !gateRan && (!refused || !parsed.Off("verify")):

@@ -41,7 +41,7 @@ func allow(args []string) error {
 	record := recordHere(s.Open(request))
 	return withConsent(s, record, func(consent person.Consent) error {
 		request.Grant = &grant.Grant{By: consent.By, Reason: consent.Reason, Event: record.ID}
-		return cli.Exit("", s.Run(request, audit.SourceShim))
+		return cli.Exit("", s.Run(request))
 	}, "Run this as typed, past gitlatch's guards?", "    "+text.Command(args...))
 }
 

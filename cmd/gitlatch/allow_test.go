@@ -25,6 +25,7 @@ func atTerminal(t *testing.T, answer, command string) string {
 func rejectingBed(t *testing.T) *testbed.Bed {
 	t.Parallel()
 	b := testbed.New(t)
+	b.Policy(testbed.Refusing)
 	b.Setup("hooks .git/hooks; touch ../reject")
 	return b
 }
@@ -73,7 +74,7 @@ func TestAllow_isClosedToAgents(t *testing.T) {
 
 func TestAllow_event(t *testing.T) {
 	b := rejectingBed(t)
-	const commit = "git commit --allow-empty -n -m https://me:hunter2@example.invalid/"
+	const commit = "CLAUDE_CODE_CHILD_SESSION=1 git commit --allow-empty -n -m https://me:hunter2@example.invalid/"
 	refusal := b.Refused(commit)
 	if strings.Contains(refusal.Stderr, "gitlatch allow") {
 		t.Fatal("the refusal names a way round")
@@ -88,7 +89,7 @@ func TestAllow_event(t *testing.T) {
 	if b.Refused("cd ../copy; rm .git/gitlatch/salt; " + commit); b.Logged("refuse", "").Call == digest {
 		t.Fatal("the digest follows from the words alone")
 	}
-	testbed.Contains(t, b.OK("gitlatch explain -- "+commit).Stdout, "verdict: granted")
+	testbed.Contains(t, b.OK(strings.Replace(commit, "git ", "gitlatch explain -- git ", 1)).Stdout, "verdict: granted")
 	b.Run("for i in 1 2 3 4 5 6; do " + commit + " & done; wait")
 	granted := 0
 	for _, record := range b.Records() {

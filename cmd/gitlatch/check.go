@@ -15,7 +15,7 @@ import (
 	"gitlatch/config"
 	"gitlatch/internal/rules"
 	"gitlatch/internal/sys/text"
-	"gitlatch/shim"
+	"gitlatch/shim/facts"
 )
 
 func checkCommand() *cli.Command {
@@ -86,7 +86,7 @@ func check(c *cli.Context) error {
 }
 
 // withRulesAt adds the rules of other commits. A base may be what the tip repairs.
-func withRulesAt(call *shim.Call, tip string, bases ...string) (*config.Policy, error) {
+func withRulesAt(call *facts.Facts, tip string, bases ...string) (*config.Policy, error) {
 	policy := call.Policy
 	for _, commit := range slices.Compact(append([]string{tip}, bases...)) {
 		file, err := call.PolicyAt(commit)
@@ -114,7 +114,7 @@ func writeStepSummary(format string, firings []rules.Firing) error {
 }
 
 // replay shows an author what the rules would have refused.
-func replay(call *shim.Call, count int, asJSON bool) error {
+func replay(call *facts.Facts, count int, asJSON bool) error {
 	type tally struct {
 		Rule     string `json:"rule"`
 		Commits  int    `json:"commits"`

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -18,7 +19,7 @@ func explainCommand() *cli.Command {
 		Name:            "explain",
 		Usage:           "print the verdict on a git call, and the call that git would get",
 		ArgsUsage:       "-- git [ARGUMENT...]",
-		Description:     "Runs nothing and changes nothing.\n\nExample:\n   gitlatch explain -- git commit -anm wip",
+		Description:     "Runs nothing, changes nothing and makes no connection: it judges a push by what was last fetched, and runs no hook.\n\nExample:\n   gitlatch explain -- git commit -anm wip",
 		HideHelpCommand: true,
 		Action:          func(c *cli.Context) error { return explain(c.Args().Slice()) },
 	}
@@ -36,9 +37,11 @@ func explain(args []string) error {
 	if err != nil {
 		return err
 	}
-	decision := s.Judge(requestHere(args...))
+	request := requestHere(args...)
+	request.Preview = true
+	ruling := s.Judge(request)
 	var record audit.Record
-	decision.Describe(&record)
+	ruling.Describe(&record)
 	printf("verdict: %s", record.Verdict)
 	for _, field := range []struct {
 		label  string
@@ -49,10 +52,21 @@ func explain(args []string) error {
 		}
 	}
 	if record.Verdict == audit.Refuse {
-		fmt.Print("git gets: nothing\n\n", decision.Message(""))
+		fmt.Print("git gets: nothing\n\n", ruling.Message())
 		return nil
 	}
-	printf("git gets: %s", text.Command(decision.GitCall()...))
-	printf("real git: %s", decision.Call.Git.Path)
+	printf("git gets: %s", text.Command(ruling.GitCall()...))
+	for _, entry := range ruling.Call.Env {
+		if !slices.Contains(request.Env, entry) {
+			printf("with: %s", audit.Redact(entry))
+		}
+	}
+	for _, entry := range request.Env {
+		name, _, _ := strings.Cut(entry, "=")
+		if _, kept := ruling.Call.Env.Lookup(name); !kept {
+			printf("without: %s", name)
+		}
+	}
+	printf("real git: %s", ruling.Facts.Git.Path)
 	return nil
 }

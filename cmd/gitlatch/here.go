@@ -11,6 +11,7 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
+	"gitlatch/shim/facts"
 )
 
 // load returns this installation. A broken policy is an error.
@@ -23,13 +24,13 @@ func load() (*shim.Shim, error) {
 }
 
 // requestHere returns a git call as if it were made by this process.
-func requestHere(args ...string) shim.Request {
+func requestHere(args ...string) facts.Request {
 	dir, _ := os.Getwd()
-	return shim.Request{Args: args, Env: os.Environ(), Dir: dir}
+	return facts.Request{Args: args, Env: os.Environ(), Dir: dir}
 }
 
 // repoHere returns the installation and the facts about the repository around the working folder.
-func repoHere() (*shim.Shim, *shim.Call, error) {
+func repoHere() (*shim.Shim, *facts.Facts, error) {
 	s, err := load()
 	if err != nil {
 		return nil, nil, err
@@ -42,10 +43,10 @@ func repoHere() (*shim.Shim, *shim.Call, error) {
 }
 
 // recordHere returns a record of this gitlatch command.
-func recordHere(call *shim.Call) *audit.Record {
+func recordHere(call *facts.Facts) *audit.Record {
 	record := audit.New(audit.SourceCLI, append([]string{"gitlatch"}, os.Args[1:]...), call.Dir, os.Getenv)
-	if repo := call.Repo(); repo != nil {
-		record.Repo, record.Branch, record.Head = repo.Root(), repo.Branch, repo.Head
+	if call.Repo() != nil {
+		shim.DescribeRepo(call, record)
 	}
 	return record
 }

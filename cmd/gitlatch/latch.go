@@ -7,6 +7,7 @@ import (
 
 	"gitlatch/internal/agent/person"
 	"gitlatch/internal/hooks/latch"
+	"gitlatch/shim/facts"
 )
 
 func latchCommand() *cli.Command {
@@ -26,10 +27,11 @@ func latchHere(reset bool) error {
 		return err
 	}
 	if reset {
-		err = withConsent(s, recordHere(call), func(person.Consent) error { return call.Latch(true) },
+		err = withConsent(s, recordHere(call), func(person.Consent) error { return store(call, call.FreshLatch(), nil) },
 			"Forget the hooks that are gone from "+call.Repo().Root()+", and latch those that it has now?")
-	} else if err = call.Latch(false); err == nil {
-		err = s.Log().Write(recordHere(call))
+	} else {
+		latched, unread := call.Latch()
+		err = cmp.Or(store(call, latched, unread), s.Log().Write(recordHere(call)))
 	}
 	if err != nil {
 		return err
@@ -46,4 +48,11 @@ func latchHere(reset bool) error {
 		printf("this repository has no hooks that can reject; any that it gets will be latched")
 	}
 	return err
+}
+
+func store(call *facts.Facts, latched *facts.Latch, unread error) error {
+	if err := cmp.Or(unread, call.Err()); err != nil {
+		return err
+	}
+	return latched.Update.Apply(call.Repo())
 }

@@ -17,6 +17,7 @@ import (
 
 	"gitlatch/internal/audit"
 	"gitlatch/internal/sys/text"
+	"gitlatch/shim"
 )
 
 // errReported ends the program with status 1 after a command has said why.
@@ -52,7 +53,6 @@ func newApp() *cli.App {
 			explainCommand(),
 			policyCommand(),
 			checkCommand(),
-			rulesHookCommand(),
 			latchCommand(),
 			pinCommand(),
 			unpinCommand(),
@@ -90,11 +90,15 @@ func usageError(c *cli.Context, err error, _ bool) error {
 
 func main() {
 	var err error
-	if len(os.Args) == 3 && os.Args[1] == "hook" && !strings.HasPrefix(os.Args[2], "-") {
-		err = hook(os.Args[2]) // every tool call waits for this, so it skips the CLI library's set-up
-	} else {
+	// Every tool call waits for the first, and git for the second, so they skip the CLI library's set-up.
+	switch args := os.Args; {
+	case len(args) == 3 && args[1] == "hook" && !strings.HasPrefix(args[2], "-"):
+		err = hook(args[2])
+	case len(args) >= 3 && args[1] == shim.RelayCommand:
+		err = relay(args[2:])
+	default:
 		app := newApp()
-		err = app.Run(optionsFirst(app, os.Args))
+		err = app.Run(optionsFirst(app, args))
 	}
 	if err == nil {
 		return

@@ -14,6 +14,7 @@ import (
 	"gitlatch/internal/rules"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
+	"gitlatch/shim/guard"
 )
 
 func policyCommand() *cli.Command {
@@ -90,7 +91,7 @@ func runExamples(s *shim.Shim, policy *config.Policy) error {
 			if !namesGit(words) {
 				words = append([]string{"git"}, words...)
 			}
-			_, banned := s.Open(requestHere(words...)).Breaks(rule)
+			_, banned := guard.Breaks(s.Open(requestHere(words...)), rule)
 			return banned
 		})
 		words := append([]string{"git"}, strings.Fields(rule.Subcommand)...)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gitlatch/internal/git"
 	"gitlatch/internal/sys/layout"
+	"gitlatch/shim/launch"
 )
 
 func runCommand() *cli.Command {
@@ -45,5 +45,5 @@ func run(command []string) error {
 	if err != nil {
 		return cli.Exit(err, 127)
 	}
-	return cli.Exit(git.Exec(program, command, os.Environ()), 126)
+	return cli.Exit(launch.Exec(program, command, os.Environ()), 126)
 }

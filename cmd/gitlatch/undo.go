@@ -13,6 +13,7 @@ import (
 
 	"gitlatch/internal/snapshot"
 	"gitlatch/internal/sys/text"
+	"gitlatch/shim"
 )
 
 func undoCommand() *cli.Command {
@@ -36,7 +37,7 @@ func undo(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	store := call.Snapshots()
+	store := shim.Snapshots(call)
 	chosen, err := store.List()
 	if c.Args().Present() {
 		var one snapshot.Snapshot

@@ -9,6 +9,7 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/shim"
+	"gitlatch/shim/facts"
 )
 
 // How a check came out. Only Fail makes an installation unhealthy.
@@ -99,6 +100,6 @@ func (e *exam) dated(status, name string, when time.Time, detail, mend string) {
 }
 
 // here returns a git call as the caller would make it.
-func (e *exam) here() *shim.Call {
-	return e.Open(shim.Request{Args: []string{"git"}, Env: e.env, Dir: e.dir})
+func (e *exam) here() *facts.Facts {
+	return e.Open(facts.Request{Args: []string{"git"}, Env: e.env, Dir: e.dir})
 }

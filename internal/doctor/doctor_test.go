@@ -46,7 +46,7 @@ func TestTrialsIgnoreTheCallersPathConfigAndMarkers(t *testing.T) {
 	b.Env = []string{"CLAUDECODE=1", "CODEX_THREAD_ID=t", "GIT_DIR=" + b.Repo + "/.git", "HUSKY=0"}
 	report := examine(t, b, `PATH=$CASE/realgit:/usr/bin:/bin "$PREFIX/bin/gitlatch" doctor --only install --only shim`)
 	healthy(t, report)
-	want(t, report, doctor.OK, "commit --no-verify", "refused", b.Logged("refuse", "skip-flag").Rules[0])
+	want(t, report, doctor.OK, "commit --no-verify", "stripped", b.Logged("strip", "skip-flag").Rules[0])
 	want(t, report, doctor.OK, "GIT_CONFIG_PARAMETERS", "stripped", b.Logged("strip", "skip-env").ID)
 	want(t, report, doctor.OK, "chmod -x on a hook", b.Logged("refuse", "missing-hook").ID)
 	for _, record := range b.Records() {
@@ -60,7 +60,7 @@ func TestTrialsIgnoreTheCallersPathConfigAndMarkers(t *testing.T) {
 func TestTrialsFollowThePolicy(t *testing.T) {
 	const observes = "only observes"
 	for _, c := range []struct{ policy, status, name, text string }{
-		{`guards = {skip-flag = "strip", skip-config = "strip"}`, doctor.OK, "push --no-verify", "stripped"},
+		{testbed.Refusing, doctor.OK, "push --no-verify", "refused"},
 		{`guards.skip-env = "refuse"`, doctor.OK, "GIT_CONFIG_PARAMETERS", "refused"},
 		{`guards = {skip-flag = "observe", skip-config = "observe", skip-env = "observe", missing-hook = "observe"}`,
 			doctor.Note, "commit -n in a shell alias", observes},
@@ -69,7 +69,7 @@ func TestTrialsFollowThePolicy(t *testing.T) {
 		{"[[repo]]\npath = '/**'\nguards.missing-hook = 'observe'", doctor.Note, "chmod -x on a hook", observes},
 		{"[[command]]\nid = 'frozen'\nsubcommand = 'commit'\nwhy = 'w'\ninstead = 'i'", doctor.Note, "plain commit", "frozen"},
 		{"branches = {pin_main_checkouts = true, protected = ['**']}\nlog.required = true\n" +
-			"[[rule]]\nid = 'r'\npaths = ['**']\nwhy = 'w'\ninstead = 'i'", doctor.OK, "commit --no-verify", "refused"},
+			"[[rule]]\nid = 'r'\npaths = ['**']\nwhy = 'w'\ninstead = 'i'", doctor.OK, "commit --no-verify", "stripped"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			b := testbed.New(t)
@@ -89,7 +89,7 @@ func TestBrokenInstallationsFail(t *testing.T) {
 		{`echo 'git = "/no/git"' >"$PREFIX/etc/gitlatch/policy.toml"`, "real git", "/no/git"},
 		{`rmdir "$PREFIX/var/log/gitlatch"`, "log", "takes no records"},
 		{`rmdir "$PREFIX/var/log/gitlatch"`, "plain commit", "not in the log"},
-		{`rm -r "$PREFIX/lib/gitlatch/hooks"`, "files", "hooks/pre-commit"},
+		{`rm -r "$PREFIX/lib/gitlatch/exec"`, "files", "exec/git"},
 		{`ln -sf "$REAL_GIT" "$PREFIX/lib/gitlatch/exec/git"`, "commit -n in a shell alias", "got past"},
 		{`rm ` + shim + `; ln -s "$REAL_GIT" ` + shim, "plain commit", "not in the log"},
 	} {

@@ -58,7 +58,7 @@ func (e *exam) realGit() {
 }
 
 func (e *exam) links() {
-	for _, path := range []string{e.Install.Shim, e.Install.ExecDir + "/git", e.Install.HooksDir + "/pre-commit"} {
+	for _, path := range []string{e.Install.Shim, e.Install.ExecDir + "/git"} {
 		if !files.Executable(path) || !files.Same(path, e.Install.Shim) {
 			e.fail("files", path+" is missing or is not the shim", reinstall)
 			return

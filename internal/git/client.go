@@ -16,7 +16,7 @@ type Client struct {
 	Env     argv.Env
 	Dir     string
 
-	Offline bool     // git may not connect to anything, not even for an object that a partial clone lacks
+	Online  bool     // git may connect; otherwise it does not even fetch an object that a partial clone lacks
 	Answers *Answers // shared by all copies; Ask needs it
 
 	via string
@@ -42,7 +42,8 @@ func (g Client) In(dir string) Client {
 	return g
 }
 
-func (g Client) marked(env argv.Env) argv.Env {
+// Marked returns env as git has to get it, should git be a wrapper that calls the shim back.
+func (g Client) Marked(env argv.Env) argv.Env {
 	if g.via == "" {
 		return env
 	}
@@ -51,13 +52,13 @@ func (g Client) marked(env argv.Env) argv.Env {
 
 // quietEnv makes a question leave no trace: in the user's trace files or in the index.
 func (g Client) quietEnv() []string {
-	env := slices.DeleteFunc(slices.Clone(g.marked(g.Env)), func(entry string) bool {
+	env := slices.DeleteFunc(slices.Clone(g.Marked(g.Env)), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		// GIT_CONFIG misleads git config alone; GIT_DIFF_OPTS overrides -U.
 		return strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CONFIG" || name == "GIT_DIFF_OPTS" ||
 			name == "LC_ALL" || name == "GIT_OPTIONAL_LOCKS"
 	})
-	if g.Offline {
+	if !g.Online {
 		env = env.Set("GIT_ALLOW_PROTOCOL", "").Set("GIT_NO_LAZY_FETCH", "1")
 	}
 	return append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0")
@@ -84,7 +85,7 @@ func remember[T any](answers *map[string]T, key string, answer T) {
 
 // key stands for a question, with all that its answer depends on.
 func (g Client) key(args ...string) string {
-	return strings.Join(slices.Concat([]string{g.Path, g.Dir}, g.Globals, args, g.Env), "\x00")
+	return strings.Join(slices.Concat([]string{g.Path, g.Dir, strconv.FormatBool(g.Online)}, g.Globals, args, g.Env), "\x00")
 }
 
 // Ask starts a question that changes nothing, unless it was asked before.

@@ -45,7 +45,7 @@ func (q ConfigQuery) Wait() (Config, error) {
 }
 
 // Overridden returns the config with a call's own at its end.
-func (c Config) Overridden(overrides []argv.Switch) Config {
+func (c Config) Overridden(overrides []argv.Part) Config {
 	c = slices.Clip(c)
 	for _, s := range overrides {
 		c = append(c, Entry{Scope: "command", Key: s.Key, Value: s.Value, Bare: s.Bare})
@@ -95,12 +95,24 @@ func IsTrue(value string) bool {
 	return !slices.Contains([]string{"", "false", "no", "off"}, value)
 }
 
-// HasRemote reports whether any remote is set up.
-func (c Config) HasRemote() bool {
-	return slices.ContainsFunc(c, func(entry Entry) bool {
-		_, name := Subsection(entry.Key, "remote")
-		return name == "url" || name == "pushurl"
-	})
+// RemoteURLs returns those of all remotes, origin's first.
+func (c Config) RemoteURLs() []string {
+	var urls []string
+	for _, entry := range c {
+		switch remote, name := Subsection(entry.Key, "remote"); {
+		case name == "url" && remote == "origin":
+			urls = slices.Insert(urls, 0, entry.Value)
+		case name == "url", name == "pushurl":
+			urls = append(urls, entry.Value)
+		}
+	}
+	return urls
+}
+
+// IsElsewhere reports whether a URL is not a path: to git, one with a colon before any slash.
+func IsElsewhere(url string) bool {
+	start, _, _ := strings.Cut(url, "/")
+	return strings.Contains(start, ":") && start != "file:"
 }
 
 // Subsection cuts "section.sub.name" into sub and name. For other keys both are empty.

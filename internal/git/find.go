@@ -1,4 +1,4 @@
-// Package git finds real git, asks it questions and hands a call over to it.
+// Package git finds real git and asks it questions.
 package git
 
 import (

@@ -13,6 +13,11 @@ import (
 // Gitlink is the mode of a submodule's entry in a tree or the index.
 const Gitlink = "160000"
 
+// IsID reports whether s is the full id of an object.
+func IsID(s string) bool {
+	return (len(s) == 2*sha1.Size || len(s) == 2*sha256.Size) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
 // Resolve returns the object that rev names, or "" if it names none.
 func (g Client) Resolve(rev string) (string, error) {
 	out, err := g.Ask("rev-parse", "-q", "--verify", "--end-of-options", rev).Output()

@@ -49,9 +49,12 @@ func (q RepoQuery) Wait() (*Repo, error) {
 	fields := strings.Split(out, "\n"+fieldBreak+"\n")
 	switch {
 	case out == "" && Exited(err, 128, 129):
-		return nil, nil
+		// That is no repository only if git says so to another question too.
+		if _, again := q.client.Output("symbolic-ref", "-q", "HEAD"); Exited(again, 128, 129) {
+			return nil, nil
+		}
 	case strings.HasPrefix(out, "--path-format"):
-		return nil, errors.New("gitlatch needs git 2.31 or later")
+		return nil, errors.New("gitlatch needs git 2.32 or later")
 	case len(fields) == 4 && Exited(err, 128): // there is no work tree to show
 		out, err = q.client.Output(append([]string{"rev-parse"}, q.revs...)...)
 		fields = append(fields, out)
@@ -75,7 +78,8 @@ func (q RepoQuery) branch(gitDir string) (string, error) {
 	data, err := files.Read(gitDir+"/HEAD", 4096, syscall.O_NOFOLLOW)
 	ref := strings.TrimPrefix(string(data), "ref: ")
 	if err != nil || strings.HasPrefix(ref, "refs/heads/.invalid") { // a link, or the reftable format
-		if ref, err = q.client.Output("symbolic-ref", "-q", "HEAD"); Exited(err, 1) {
+		ref, err = q.client.Output("symbolic-ref", "-q", "HEAD")
+		if Exited(err, 1, 128) { // detached, or damaged, which git tells of itself
 			err = nil
 		}
 	}
@@ -83,6 +87,23 @@ func (q RepoQuery) branch(gitDir string) (string, error) {
 		return strings.TrimSpace(name), err
 	}
 	return "", err
+}
+
+// HeadNow returns the commit that HEAD is at by now, or "". A commit leaves its branch in a
+// file of its own, which spares the question.
+func (g Client) HeadNow(repo *Repo) (string, error) {
+	data, _ := files.Read(repo.GitDir+"/HEAD", 4096, syscall.O_NOFOLLOW)
+	if ref, symbolic := strings.CutPrefix(string(data), "ref: refs/heads/"); symbolic {
+		data, _ = files.Read(repo.CommonDir+"/refs/heads/"+strings.TrimSpace(ref), 4096, 0)
+	}
+	if id := strings.TrimSpace(string(data)); IsID(id) {
+		return id, nil
+	}
+	out, err := g.Output("rev-parse", "-q", "--verify", "HEAD")
+	if Exited(err, 1, 128) {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
 }
 
 // Root names the repository to people: the work tree, or the git folder if there is none.

@@ -27,6 +27,12 @@ const (
 // Events lists them all.
 var Events = []string{PreCommit, CommitMsg, PreMergeCommit, PrePush, PreRebase, ApplypatchMsg, PreApplypatch}
 
+// The gates of each kind of commit.
+var (
+	CommitEvents = []string{PreCommit, CommitMsg}
+	MergeEvents  = []string{PreMergeCommit, CommitMsg}
+)
+
 // PathKey is the config key that moves the hooks folder.
 const PathKey = "core.hookspath"
 
@@ -172,6 +178,17 @@ func read(path string) (string, bool) {
 // For returns the gates of some events.
 func For(gates []Gate, events []string) []Gate {
 	return slices.DeleteFunc(slices.Clone(gates), func(g Gate) bool { return !slices.Contains(events, g.Event) })
+}
+
+// Names returns the events of some gates, each once.
+func Names(gates []Gate) []string {
+	var names []string
+	for _, gate := range gates {
+		if !slices.Contains(names, gate.Event) {
+			names = append(names, gate.Event)
+		}
+	}
+	return names
 }
 
 // Lost returns the gates of before that after has neither as they were nor as a copy.

@@ -71,17 +71,13 @@ func since(client git.Client, tip string, known ...string) (change Change, commi
 	return change, commits, err
 }
 
-// Pushed returns what a push would add to the remotes, from the lines that pre-push reads.
-func Pushed(client git.Client, input string) ([]Change, error) {
+// Pushed returns what a push would add to the remotes.
+func Pushed(client git.Client, updates []git.Update) ([]Change, error) {
 	var changes []Change
 	seen := map[string]bool{}
-	for line := range strings.Lines(input) {
-		fields := strings.Fields(line)
-		if len(fields) < 4 { // the source, as typed, may hold spaces
-			return nil, fmt.Errorf("pre-push got the line %q", line)
-		}
-		local, remote := fields[len(fields)-3], fields[len(fields)-1]
-		if strings.Trim(local, "0") == "" || seen[local] {
+	for _, update := range updates {
+		local, remote := update.New, cmp.Or(update.Old, "refs/none")
+		if local == "" || seen[local] {
 			continue
 		}
 		seen[local] = true

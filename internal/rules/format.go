@@ -9,7 +9,7 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/sys/text"
-	"gitlatch/shim"
+	"gitlatch/shim/guard"
 )
 
 const (
@@ -31,15 +31,19 @@ func (f Finding) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Text), ": ")
 }
 
-// Findings words the rules that fired in a mode, for shim.Prompt.
-func Findings(firings []Firing, mode config.Mode) []shim.Finding {
-	var findings []shim.Finding
+// Findings words the rules that fired in a mode, for guard.Prompt.
+func Findings(firings []Firing, mode config.Mode) []guard.Finding {
+	var findings []guard.Finding
 	for _, firing := range firings {
 		if firing.Rule.Mode != mode {
 			continue
 		}
-		finding := shim.Advising(firing.Rule.Advice, firing.headline())
+		finding := guard.Advising(firing.Rule.Advice, firing.headline())
 		for place := range firing.All {
+			if finding.Logged == "" {
+				first := Finding{Path: place.Path, Line: place.Line}
+				finding.Logged = fmt.Sprintf("%s (%s): %s, first at %s", firing.Rule.ID, mode, text.Count(firing.Count, "finding"), first)
+			}
 			if len(finding.Details) == shownFindings {
 				finding.Details = append(finding.Details, fmt.Sprintf("and %d more", firing.Count-shownFindings))
 				break
@@ -47,7 +51,7 @@ func Findings(firings []Firing, mode config.Mode) []shim.Finding {
 			finding.Details = append(finding.Details, place.String())
 		}
 		if len(findings) >= shownRules {
-			finding = shim.Finding{Rule: finding.Rule, Mode: mode, What: finding.What}
+			finding = guard.Finding{Rule: finding.Rule, Mode: mode, OwnMode: true, What: finding.What, Logged: finding.Logged}
 		}
 		findings = append(findings, finding)
 	}
@@ -71,7 +75,7 @@ func Write(out io.Writer, format string, set *Set, firings []Firing, retry strin
 	if len(refusals) > 0 {
 		refusals[len(refusals)-1].Else = retry
 	}
-	_, err := io.WriteString(out, shim.Prompt(Findings(firings, config.Observe), "")+shim.Prompt(refusals, ""))
+	_, err := io.WriteString(out, guard.Prompt(Findings(firings, config.Observe), "", guard.Reader{})+guard.Prompt(refusals, "", guard.Reader{}))
 	return err
 }
 
@@ -107,7 +111,7 @@ func level(rule config.Rule) string {
 	return "error"
 }
 
-func message(rule config.Rule) string { return shim.OneLine(rule.Why + " " + rule.Instead) }
+func message(rule config.Rule) string { return guard.OneLine(rule.Why + " " + rule.Instead) }
 
 func writeAnnotations(out io.Writer, firings []Firing) error {
 	value := strings.NewReplacer("%", "%25")
@@ -144,7 +148,7 @@ func WriteSummary(out io.Writer, firings []Firing) error {
 
 func writeSARIF(out io.Writer, rules []config.Rule, firings []Firing) error {
 	type object = map[string]any
-	says := func(s string) object { return object{"text": shim.OneLine(s)} }
+	says := func(s string) object { return object{"text": guard.OneLine(s)} }
 	described, results := []object{}, []object{}
 	seen := map[string]bool{}
 	for _, rule := range rules {

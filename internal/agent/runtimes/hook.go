@@ -16,6 +16,8 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
+	"gitlatch/shim/facts"
+	"gitlatch/shim/guard"
 )
 
 // StatusDeny is the exit status that blocks a tool call.
@@ -45,12 +47,11 @@ type ruling struct {
 func (r *Runtime) Hook(s *shim.Shim, stdin io.Reader, dir string, env argv.Env) Answer {
 	h := &hook{shim: s, env: env}
 	h.known.Store(&payload{runtime: r, call: toolcall.Call{Dir: dir}})
-	const retry = "Try again. If this comes back, stop and tell the user."
 	result, err := inTime(func() ruling { return h.judge(stdin) })
 	if errors.Is(err, errLate) {
-		result = h.refuse("deadline", fmt.Sprintf("gitlatch could not check this call within %s", Deadline), retry)
+		result = h.refuse("deadline", fmt.Sprintf("gitlatch could not check this call within %s", Deadline), "Try again.")
 	} else if err != nil {
-		result = h.refuse("internal", "gitlatch failed while it checked this call: "+err.Error(), retry)
+		result = h.refuse("internal", "gitlatch failed while it checked this call: "+err.Error(), "Try again.")
 	}
 	return h.answer(result)
 }
@@ -82,7 +83,7 @@ func (h *hook) judge(stdin io.Reader) ruling {
 	p, err := known.runtime.read(stdin, known.call.Dir)
 	if h.known.Store(&p); err != nil {
 		return h.refuse("input", "gitlatch cannot read the hook's input: "+err.Error(),
-			"If the tool call was malformed or huge, mend it. Otherwise stop and tell the user: `gitlatch doctor` checks the hook.")
+			"If the tool call was malformed or huge, fix it. `gitlatch doctor` checks the hook.")
 	}
 	call, record := p.call, h.newRecord()
 	call.Env, call.Settings = h.env, sync.OnceValue(func() []string { return settingsFiles(h.env, p.call.Dir) })
@@ -100,9 +101,15 @@ func (h *hook) newRecord() *audit.Record {
 
 func (h *hook) refuse(rule, what, do string) ruling {
 	record := h.newRecord()
-	record.Verdict, record.Rules, record.Notes = audit.Refuse, []string{rule}, []string{what}
-	finding := shim.Finding{Rule: rule, What: what, Why: "A tool call does not run unchecked.", Do: do}
-	return ruling{shim.Prompt([]shim.Finding{finding}, record.ID), record}
+	denial := h.ruleOn(guard.Finding{Rule: rule, OwnMode: true, What: what, Why: "A tool call does not run unchecked.", Do: do, Stuck: "If this comes back"}, record)
+	return ruling{denial, record}
+}
+
+// ruleOn returns the denial for trouble of the hook's own, which is none while the policy only observes.
+func (h *hook) ruleOn(trouble guard.Finding, record *audit.Record) string {
+	ruled := h.shim.RuleBlind(facts.Request{Event: record.ID, Line: &facts.Line{}}, trouble)
+	ruled.Describe(record)
+	return ruled.Message()
 }
 
 func (h *hook) answer(result ruling) Answer {
@@ -112,10 +119,8 @@ func (h *hook) answer(result ruling) Answer {
 	switch err := cmp.Or(unwritten, unfinished); {
 	case err == nil, result.record.ReadOnly:
 	case h.shim.Policy.Log.Required && result.denial == "":
-		result.denial = shim.Prompt([]shim.Finding{{
-			Rule: "log", What: "the policy requires a record of this call", Details: []string{err.Error()},
-			Do: "Stop and tell the user: " + h.shim.Install.LogDir + " must be writable.",
-		}}, "")
+		trouble := guard.Trouble("log", "the policy requires a record of this call", err, "make "+h.shim.Install.LogDir+" writable")
+		result.denial = h.ruleOn(trouble, &audit.Record{})
 	default:
 		warning = "gitlatch: warning: this call is not on record: " + text.Escape(err.Error()) + "\n"
 	}

@@ -13,6 +13,7 @@ import (
 	"gitlatch/internal/agent/toolcall"
 	"gitlatch/internal/sys/layout"
 	"gitlatch/shim"
+	"gitlatch/shim/facts"
 )
 
 func TestGeneratedPatchesAreReadBack(t *testing.T) {
@@ -68,7 +69,7 @@ func TestNoBeginningOfAPayloadIsAccepted(t *testing.T) {
 type panicking struct{ io.Reader }
 
 func TestPanicBlocks(t *testing.T) {
-	s := &shim.Shim{Install: layout.Layout{LogDir: t.TempDir()}, Policy: config.Default()}
+	s := &shim.Shim{Source: &facts.Source{Install: layout.Layout{LogDir: t.TempDir()}, Policy: config.Default()}}
 	t.Setenv("TMPDIR", t.TempDir())
 	answer := All[0].Hook(s, panicking{}, "/", nil)
 	logged, _ := filepath.Glob(s.Install.LogDir + "/*.jsonl")

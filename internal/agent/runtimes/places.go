@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gitlatch/argv"
-	"gitlatch/shim"
+	"gitlatch/shim/facts"
 )
 
 // Scope says whose settings are meant.
@@ -49,7 +49,7 @@ type Site struct {
 }
 
 // SiteOf returns where a call is made.
-func SiteOf(call *shim.Call) Site {
+func SiteOf(call *facts.Facts) Site {
 	dir, _ := filepath.EvalSymlinks(call.Dir)
 	site := Site{call.Env, dir, dir, dir}
 	if repo := call.Repo(); repo != nil && repo.WorkTree != "" {

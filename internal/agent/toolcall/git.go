@@ -15,13 +15,14 @@ import (
 	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/layout"
 	"gitlatch/internal/sys/text"
-	"gitlatch/shim"
+	"gitlatch/shim/facts"
+	"gitlatch/shim/guard"
 )
 
 // unrevealed stands for an unknown part in what the shim's decision is given.
 const unrevealed = "…"
 
-// gitCall puts one git call to the shim's own decision. A strip or a snapshot is left to the shim.
+// gitCall puts one git call to the shim's own decision. Only a refusal counts: the rest is left to the shim.
 func (j *judge) gitCall(c shell.Command, captured bool) string {
 	args := c.Args()
 	inv := argv.Parse(args, nil)
@@ -36,17 +37,16 @@ func (j *judge) gitCall(c shell.Command, captured bool) string {
 	if j.record.ReadOnly && !inv.ReadOnly() {
 		j.record.ReadOnly, j.record.Argv, j.record.Command = false, request.Args, inv.Command
 	}
-	guarded := shim.Guards(inv)
-	if revealed && !j.newRepos && j.denial == "" {
-		decision := j.shim.Judge(request)
-		if guarded = decision.Guarded(); decision.Verdict == audit.Refuse {
-			j.record.Argv, j.record.Cwd = request.Args, request.Dir
-			decision.Record(j.record)
-			j.denial = decision.Message(j.record.ID)
+	guarded := guard.LooksAt(inv)
+	if revealed && !j.newRepos && j.refused == nil {
+		ruling := j.shim.Judge(request)
+		guarded = ruling.Guarded()
+		if ruling.Verdict == audit.Refuse {
+			j.refused = ruling
 		}
 	}
 	if guarded && missesShim(c) {
-		j.tamper(shim.Finding{
+		j.tamper(guard.Finding{
 			What:  text.Quote(request.Args[0]) + " here is not the git that this environment provides",
 			Why:   "A call such as this one has to be checked and put on record.",
 			Do:    "Run it as plain git, with PATH as it is:",
@@ -58,17 +58,19 @@ func (j *judge) gitCall(c shell.Command, captured bool) string {
 	if captured && revealed && locatesRepo(inv) {
 		if out, err := j.shim.Open(request).Git.Ask(append([]string{inv.Command}, inv.Rest()...)...).Output(); err == nil {
 			return out
+		} else if !git.Exited(err, 128, 129) {
+			j.troubles = []guard.Finding{guard.Unanswered("git", err)}
 		}
 	}
 	return shell.Unknown
 }
 
 // request also reports whether the line reveals which repository and which command are meant.
-func (j *judge) request(c shell.Command, inv *argv.Invocation) (shim.Request, bool) {
-	request := shim.Request{Dir: c.Dir, Env: j.Env, Ahead: true, Stale: j.stale}
+func (j *judge) request(c shell.Command, inv *argv.Invocation) (facts.Request, bool) {
+	request := facts.Request{Dir: c.Dir, Env: j.Env, Event: j.record.ID, Preview: true, Line: &facts.Line{Env: j.Env, Stale: j.stale}}
 	for _, arg := range c.Args() {
 		request.Args = append(request.Args, strings.ReplaceAll(arg, shell.Unknown, unrevealed))
-		request.Vague = request.Vague || !shell.Known(arg)
+		request.Line.UnknownWords = request.Line.UnknownWords || !shell.Known(arg)
 	}
 	revealed := shell.Known(inv.Command+c.Dir+strings.Join(inv.Globals(), "")) && files.Exists(inv.Dir(c.Dir))
 	// The line is not approved yet, so it chooses only the variables that guards judge: others,
@@ -78,7 +80,8 @@ func (j *judge) request(c shell.Command, inv *argv.Invocation) (shim.Request, bo
 		if own, wasSet := j.Env.Lookup(name); set == wasSet && value == own {
 			continue
 		}
-		if request.Env = request.Env.Unset(name); set && shell.Known(value) {
+		request.Env = request.Env.Unset(name)
+		if set && shell.Known(value) {
 			request.Env = append(request.Env, name+"="+value)
 		}
 		revealed = revealed && (shell.Known(value) || !strings.HasPrefix(name, "GIT_") && name != "HOME")
@@ -148,7 +151,7 @@ func isShim(path string) bool {
 // hosted refuses a commit that a service would make for a repository whose hooks are here.
 func (j *judge) hosted(commit Hosted) {
 	here := j.repoAt(j.Dir)
-	if here == nil || len(here.Gates()) == 0 {
+	if here == nil || len(here.Configured().Gates) == 0 {
 		return
 	}
 	isRemote := func(entry git.Entry) bool {
@@ -162,7 +165,7 @@ func (j *judge) hosted(commit Hosted) {
 		return field == "url" && strings.Contains(entry.Value, ":")
 	}
 	if config := here.Config(); commit.Repo == "" || slices.ContainsFunc(config, isRemote) || !slices.ContainsFunc(config, isHosted) {
-		j.tamper(shim.Finding{
+		j.tamper(guard.Finding{
 			What: j.Tool + " would commit on the server, where this repository's hooks do not run",
 			Why:  "The hooks hold checks that all work here has to pass.",
 			Do:   "Change the files in the work tree, then git commit and git push.",

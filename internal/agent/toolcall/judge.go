@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"gitlatch/config"
 	"gitlatch/internal/agent/shell"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/grant"
 	"gitlatch/internal/sys/files"
 	"gitlatch/shim"
+	"gitlatch/shim/facts"
+	"gitlatch/shim/guard"
 )
 
 // judge follows one tool call.
@@ -19,18 +19,19 @@ type judge struct {
 	shim   *shim.Shim
 	record *audit.Record
 
-	denial   string // the shim's own refusal of a git call, or one for a line that does not parse
+	refused  *shim.Ruling // the first of its git calls that the shim would refuse
 	tampers  []tamper
+	troubles []guard.Finding
 	stale    bool        // an earlier command may have changed the repository
 	newRepos bool        // or made one, so that a folder may by then belong to another
 	running  []string    // the command that is being looked at, for the log
 	own      [][2]string // gitlatch's own files, and what they are
-	repos    map[string]*shim.Call
+	repos    map[string]*facts.Facts
 }
 
 // Judge returns the prompt that denies a tool call, or "" to stay neutral, and fills in its record.
 func Judge(s *shim.Shim, call Call, record *audit.Record) (denial string) {
-	j := &judge{Call: call, shim: s, record: record, repos: map[string]*shim.Call{}}
+	j := &judge{Call: call, shim: s, record: record, repos: map[string]*facts.Facts{}}
 	record.ReadOnly = true
 	if call.Shell != "" {
 		// The agent's shell may have the shim on its PATH though this process does not.
@@ -43,47 +44,56 @@ func Judge(s *shim.Shim, call Call, record *audit.Record) (denial string) {
 	if call.Hosted != nil {
 		j.hosted(*call.Hosted)
 	}
-	return cmp.Or(j.decideTamper(), j.denial)
+	denial = j.ruleOnTheRest()
+	if j.refused != nil {
+		record.Argv, record.Cwd = j.refused.Facts.Args, j.refused.Facts.Dir
+		j.refused.Record(record)
+		denial += j.refused.Message()
+	}
+	return denial
 }
 
-func (j *judge) decideTamper() string {
-	if len(j.tampers) == 0 {
+// ruleOnTheRest decides on what the tool call does besides calling git.
+func (j *judge) ruleOnTheRest() (denial string) {
+	findings := j.findings()
+	if len(findings) == 0 {
 		return ""
 	}
-	var findings []shim.Finding
-	for _, t := range j.tampers[:min(len(j.tampers), 5)] {
-		findings = append(findings, t.Finding)
-		j.record.Notes = append(j.record.Notes, t.What)
-	}
 	j.record.ReadOnly = false
-	if len(j.tampers[0].args) > 0 && j.denial == "" {
+	if len(j.tampers) > 0 && len(j.tampers[0].args) > 0 {
 		j.record.Argv, j.record.Command = j.tampers[0].args, j.tampers[0].command
 	}
-	policy := j.shim.Policy
-	var waiting *grant.Grant
-	if here := j.repoAt(j.Dir); here != nil {
-		_ = here.LoadPolicy() // what can be read holds, and the shim reports the rest
-		repo := here.Repo()
-		policy, j.record.Repo, j.record.Branch, j.record.Head = here.Policy, repo.Root(), repo.Branch, repo.Head
-		if j.denial == "" {
-			j.record.Call = grant.Digest(repo, j.identity())
-			waiting = grant.Find(repo, j.identity(), policy.Allow)
+	// A grant is kept for a call that is not denied anyway.
+	here := j.shim.Open(facts.Request{Args: []string{"git"}, Env: j.Env, Dir: j.Dir, Event: j.record.ID,
+		Preview: j.refused != nil, Line: &facts.Line{Env: j.Env, Identity: j.identity()}})
+	_ = here.LoadPolicy() // what can be read holds, and the shim reports the rest
+	if here.Err() != nil && files.Exists(j.Dir) {
+		findings = append(findings, guard.Unanswered("git", here.Err()))
+	}
+	ruling := j.shim.Rule(here, findings)
+	if j.refused != nil && ruling.Verdict != audit.Refuse {
+		j.record.AddRule(findings[0].Rule, false)
+		return ""
+	}
+	ruling.Record(j.record)
+	if ruling.Verdict != audit.Refuse {
+		return ""
+	}
+	return ruling.Message()
+}
+
+// findings returns the first few tampers, and whatever kept the call from being checked.
+func (j *judge) findings() []guard.Finding {
+	findings := j.troubles
+	for _, t := range j.tampers[:min(len(j.tampers), 5)] {
+		findings = append(findings, t.Finding)
+	}
+	for dir, here := range j.repos {
+		if here.Err() != nil && files.Exists(dir) {
+			return append(findings, guard.Unanswered("git", here.Err()))
 		}
 	}
-	j.record.AddRule(config.Tamper, j.denial == "" || policy.Mode(config.Tamper, true) == config.Refuse)
-	switch {
-	case j.denial != "" && policy.Mode(config.Tamper, true) == config.Observe:
-	case policy.Mode(config.Tamper, true) == config.Observe:
-		j.record.Verdict = audit.Observe
-	case waiting != nil && waiting.Use():
-		j.record.Verdict, j.record.By, j.record.Reason, j.record.Parent = audit.Granted, waiting.By, waiting.Reason, waiting.Event
-	case j.denial != "":
-		return shim.Prompt(findings, "") + j.denial
-	default:
-		j.record.Verdict = audit.Refuse
-		return shim.Prompt(findings, j.record.ID)
-	}
-	return ""
+	return findings
 }
 
 // identity is what a grant is bound to: the whole tool call.
@@ -96,25 +106,14 @@ func (j *judge) identity() []string {
 }
 
 // repoAt returns the facts about the repository around dir, or nil.
-func (j *judge) repoAt(dir string) *shim.Call {
-	call, asked := j.repos[dir]
-	if !asked {
-		if call = j.shim.Open(shim.Request{Args: []string{"git"}, Env: j.Env, Dir: dir, Ahead: true}); !files.Exists(dir) || call.Repo() == nil {
-			if err := call.Err(); err != nil && files.Exists(dir) {
-				j.refuse("git", "gitlatch could not check this call: "+err.Error(), "Try again. If this comes back, stop and tell the user.")
-			}
-			call = nil
-		}
-		j.repos[dir] = call
+func (j *judge) repoAt(dir string) *facts.Facts {
+	if j.repos[dir] == nil {
+		j.repos[dir] = j.shim.Open(facts.Request{Args: []string{"git"}, Env: j.Env, Dir: dir, Preview: true, Line: &facts.Line{Env: j.Env}})
 	}
-	return call
-}
-
-func (j *judge) refuse(rule, what, do string) {
-	if j.denial == "" {
-		j.denial = shim.Prompt([]shim.Finding{{Rule: rule, What: what, Do: do}}, j.record.ID)
-		j.record.Verdict, j.record.ReadOnly, j.record.Rules, j.record.Notes = audit.Refuse, false, []string{rule}, []string{what}
+	if !files.Exists(dir) || j.repos[dir].Repo() == nil {
+		return nil
 	}
+	return j.repos[dir]
 }
 
 // Unreadable blocks a script that names git: what it would do cannot be told.
@@ -122,8 +121,8 @@ func (j *judge) Unreadable(script string, err error) {
 	isSeparator := func(r rune) bool { return r != '.' && r != '_' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
 	for word := range strings.FieldsFuncSeq(script, isSeparator) {
 		if slices.Contains([]string{"git", ".git", "gitlatch"}, word) {
-			j.refuse("input", "this command names git, and does not parse as shell: "+err.Error(),
-				"Mend its quoting, or split it into simpler commands, and run it again.")
+			j.troubles = []guard.Finding{{Rule: "input", OwnMode: true, What: "this command names git, and does not parse as shell: " + err.Error(),
+				Do: "Fix its quoting, or split it into simpler commands, and run it again."}}
 			return
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
-	"gitlatch/shim"
+	"gitlatch/shim/guard"
 )
 
 // Options of the file programs below that take the next word.
@@ -167,7 +167,7 @@ func (j *judge) ownCommand(args []string) {
 		return
 	}
 	if own[0] == "allow" || own[0] == "unpin" || own[0] == "latch" && has("reset") || own[0] == "setup" && has("remove") {
-		j.tamper(shim.Finding{
+		j.tamper(guard.Finding{
 			What: "this gitlatch command is for a person to run",
 			Why:  "It loosens a guard.",
 			Do:   "Do what the earlier refusal suggested. If that cannot work, stop and tell the user.",
@@ -187,7 +187,7 @@ func (j *judge) manager(c shell.Command) {
 	switch {
 	case manager == nil || !shell.Known(c.Dir):
 	case len(args) > 1 && args[1] == manager.Uninstall:
-		if here := j.repoAt(c.Dir); here != nil && slices.ContainsFunc(here.Gates(), func(g hooks.Gate) bool { return g.Manager == manager.Name }) {
+		if here := j.repoAt(c.Dir); here != nil && slices.ContainsFunc(here.Configured().Gates, func(g hooks.Gate) bool { return g.Manager == manager.Name }) {
 			j.disarms(text.Command(args[:2]...)+" would remove this repository's hooks", manager.Name)
 		}
 	case len(args) == 1 && !strings.Contains(manager.Install, "install") || slices.Contains(args, "install"):

@@ -10,18 +10,19 @@ import (
 	"gitlatch/internal/agent/shell"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/sys/files"
-	"gitlatch/shim"
+	"gitlatch/shim/facts"
+	"gitlatch/shim/guard"
 )
 
 // tamper is a finding of the guard of that name.
 type tamper struct {
-	shim.Finding
+	guard.Finding
 	args    []string
 	command string
 	manager string // installing this manager again makes up for it
 }
 
-func (j *judge) tamper(finding shim.Finding, args []string, command string) {
+func (j *judge) tamper(finding guard.Finding, args []string, command string) {
 	finding.Rule = config.Tamper
 	if len(j.tampers) < 100 && !slices.ContainsFunc(j.tampers, func(t tamper) bool { return t.What == finding.What }) {
 		j.tampers = append(j.tampers, tamper{Finding: finding, args: args, command: command})
@@ -30,11 +31,11 @@ func (j *judge) tamper(finding shim.Finding, args []string, command string) {
 
 func (j *judge) disarms(what, manager string) {
 	before := len(j.tampers)
-	j.tamper(shim.Finding{
-		What: what,
-		Why:  "The hooks hold checks that all work here has to pass.",
-		Do:   "Leave them as they are, and fix what they report.",
-		Else: "If a hook is broken, stop and tell the user.",
+	j.tamper(guard.Finding{
+		What:  what,
+		Why:   "The hooks hold checks that all work here has to pass.",
+		Do:    "Leave them as they are, and fix what they report.",
+		Stuck: "If a hook is broken",
 	}, j.running, "")
 	if len(j.tampers) > before {
 		j.tampers[before].manager = manager
@@ -108,10 +109,11 @@ func (j *judge) change(c change) {
 	c.path = realPath(c.path, c.kind != removed)
 	switch own := j.ownFile(c); {
 	case own != "":
-		j.tamper(shim.Finding{
-			What: "this would change " + own + ", " + c.path,
-			Why:  "It is part of how work here is checked and put on record.",
-			Do:   "Leave it as it is. If it is in your way, stop and tell the user.",
+		j.tamper(guard.Finding{
+			What:  "this would change " + own + ", " + c.path,
+			Why:   "It is part of how work here is checked and put on record.",
+			Do:    "Leave it as it is.",
+			Stuck: "If it is in your way",
 		}, j.running, "")
 	case c.kind == touched:
 	case turnsManagerOff(c, j.Env.Get("HOME")):
@@ -221,7 +223,7 @@ func (j *judge) checkGitConfig(c change) {
 		return slices.DeleteFunc(strings.Split(strings.ToLower(config), "\n"), func(line string) bool { return !strings.Contains(line, "hookspath") })
 	}
 	before, after := c.texts()
-	if here := j.repoAt(j.Dir); shell.Known(after) && !slices.Equal(settings(before), settings(after)) && here != nil && len(here.Gates()) > 0 {
+	if here := j.repoAt(j.Dir); shell.Known(after) && !slices.Equal(settings(before), settings(after)) && here != nil && len(here.Configured().Gates) > 0 {
 		j.disarms("this would change core.hooksPath in "+c.path+", and with it this repository's hooks", "")
 	}
 }
@@ -238,8 +240,8 @@ func (j *judge) checkGates(c change) {
 		if here == nil || covers(c.path, here.Repo().Root()) {
 			continue
 		}
-		for _, gate := range here.Gates() {
-			hook := realPath(filepath.Join(here.HooksFolder(), gate.Event), false)
+		for _, gate := range here.Configured().Gates {
+			hook := realPath(filepath.Join(here.Configured().Folder.Path, gate.Event), false)
 			parts := []string{hook, realPath(gate.Script, false)}
 			if parts[0] != parts[1] { // husky's stub, its runner, and a script that needs no execute bit
 				parts = append(parts, filepath.Dir(hook)+"/h")
@@ -255,7 +257,7 @@ func (j *judge) checkGates(c change) {
 }
 
 // harm names what a change does to a gate that it touches, or returns "" if the gate survives.
-func harm(c change, hook string, here *shim.Call) string {
+func harm(c change, hook string, here *facts.Facts) string {
 	switch {
 	case c.kind == removed:
 		return "remove"

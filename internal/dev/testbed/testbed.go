@@ -246,6 +246,9 @@ func (b *Bed) Write(path, content string) {
 	}
 }
 
+// Refusing is a policy under which the shim refuses the switches that it strips by default.
+const Refusing = "guards.skip-flag = 'refuse'\nguards.skip-config = 'refuse'\nguards.unsigned = 'refuse'\n"
+
 // Policy replaces the installed policy.
 func (b *Bed) Policy(toml string) { b.Write("prefix/etc/gitlatch/policy.toml", toml) }
 

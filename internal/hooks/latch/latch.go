@@ -58,8 +58,8 @@ func Read(repo *git.Repo) ([]Gate, bool, error) {
 // CopyPath returns where the latch keeps a copy of a hook file that nothing else could restore.
 func CopyPath(repo *git.Repo, event string) string { return repo.StateDir() + "/copy-of-" + event }
 
-// Change is what a call has learnt about the gates.
-type Change struct {
+// Update is what a call has learnt about the gates.
+type Update struct {
 	Put     []Gate // new, or in place of the same gate
 	Drop    []Gate
 	Tracked []Gate   // found in the history
@@ -67,8 +67,8 @@ type Change struct {
 	Reset   bool     // forget the old latch first, even a damaged one
 }
 
-// Apply writes a change. It reads the latch again under a lock, so parallel calls lose nothing.
-func (c Change) Apply(repo *git.Repo) error {
+// Apply writes the update. It reads the latch again under a lock, so parallel calls lose nothing.
+func (u Update) Apply(repo *git.Repo) error {
 	if err := files.MakeDir(repo.StateDir()); err != nil {
 		return err
 	}
@@ -80,13 +80,13 @@ func (c Change) Apply(repo *git.Repo) error {
 	// Some network file systems have no locks. The rename still keeps the file whole there.
 	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
 	var gates []Gate
-	if !c.Reset {
+	if !u.Reset {
 		if gates, _, err = Read(repo); err != nil {
 			return err
 		}
 	}
-	gates = slices.DeleteFunc(gates, func(g Gate) bool { return slices.ContainsFunc(c.Drop, g.Is) || slices.ContainsFunc(c.Put, g.Is) })
-	for _, hook := range c.Copy {
+	gates = slices.DeleteFunc(gates, func(g Gate) bool { return slices.ContainsFunc(u.Drop, g.Is) || slices.ContainsFunc(u.Put, g.Is) })
+	for _, hook := range u.Copy {
 		const largestHook = 64 << 20
 		info, missing := os.Stat(hook)
 		if data, err := files.Read(hook, largestHook, 0); err == nil && missing == nil {
@@ -96,8 +96,8 @@ func (c Change) Apply(repo *git.Repo) error {
 		}
 	}
 	var rows [][]string
-	for _, g := range append(gates, c.Put...) {
-		g.Tracked = g.Tracked || slices.ContainsFunc(c.Tracked, g.Is)
+	for _, g := range append(gates, u.Put...) {
+		g.Tracked = g.Tracked || slices.ContainsFunc(u.Tracked, g.Is)
 		rows = append(rows, []string{g.Event, g.Name, g.Setting, g.Scope, g.Worktree, g.Manager, g.Link, g.Source, strconv.FormatBool(g.Tracked), g.Digest})
 	}
 	return latchFormat.Write(Path(repo), rows, 0o644)

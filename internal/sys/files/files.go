@@ -93,6 +93,20 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	return err
 }
 
+// Append adds data to a file in one write, so that parallel writers do not mix theirs.
+func Append(path string, data []byte, mode fs.FileMode) error {
+	file, info, err := Open(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, mode)
+	if err != nil {
+		return err
+	}
+	if info.Size == 0 {
+		_ = file.Chmod(mode) // whatever the umask; this fails on another user's file, which has its mode
+		err = InheritOwner(path)
+	}
+	_, unwritten := file.Write(data)
+	return errors.Join(err, unwritten, file.Close())
+}
+
 // MakeDir makes one folder, if it is not there, with its parent's owner and permissions.
 func MakeDir(path string) error {
 	parent, err := os.Stat(filepath.Dir(path))
@@ -126,6 +140,15 @@ func InheritOwner(path string) error {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// Glob returns the files that match a pattern below dir, whose own name is no pattern.
+func Glob(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names
 }
 
 // Same reports whether two paths lead to one file or folder.

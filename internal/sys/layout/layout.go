@@ -16,14 +16,13 @@ const ShimSuffix = "/lib/gitlatch/bin/git"
 
 // Layout names the files of one installation.
 type Layout struct {
-	Prefix   string
-	CLI      string // the gitlatch command
-	Shim     string // the binary named git
-	ShimDir  string // goes first on PATH
-	ExecDir  string // stands in for git's exec path while git runs the user's text
-	HooksDir string // stands in for a repository's hooks folder while commit rules apply
-	Policy   string
-	LogDir   string
+	Prefix  string
+	CLI     string // the gitlatch command
+	Shim    string // the binary named git
+	ShimDir string // goes first on PATH
+	ExecDir string // stands in for git's exec path while git runs the user's text
+	Policy  string
+	LogDir  string
 }
 
 // Find returns the installation that the running binary belongs to.
@@ -49,13 +48,12 @@ func At(prefix string) Layout {
 	etc, _ := os.Readlink(lib + "/etc")
 	log, _ := os.Readlink(lib + "/log")
 	return Layout{
-		Prefix:   cmp.Or(prefix, "/"),
-		CLI:      prefix + "/bin/gitlatch",
-		Shim:     prefix + ShimSuffix,
-		ShimDir:  lib + "/bin",
-		ExecDir:  lib + "/exec",
-		HooksDir: lib + "/hooks",
-		Policy:   cmp.Or(etc, prefix+"/etc/gitlatch") + "/policy.toml",
-		LogDir:   cmp.Or(log, prefix+"/var/log/gitlatch"),
+		Prefix:  cmp.Or(prefix, "/"),
+		CLI:     prefix + "/bin/gitlatch",
+		Shim:    prefix + ShimSuffix,
+		ShimDir: lib + "/bin",
+		ExecDir: lib + "/exec",
+		Policy:  cmp.Or(etc, prefix+"/etc/gitlatch") + "/policy.toml",
+		LogDir:  cmp.Or(log, prefix+"/var/log/gitlatch"),
 	}
 }
