@@ -5,6 +5,7 @@ package scripts_test
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,14 +34,17 @@ const withGo = `eval "$(grep -E '^GO(CACHE|MODCACHE|PROXY|SUMDB|NOSUMDB|FLAGS)='
 PATH=$PATH:$HOST_PATH
 `
 
-// doesItsJob expects the installation in $CASE/NAME to refuse and log a bypass that bare git allows.
+// doesItsJob expects the installation in $CASE/NAME to strip and log a bypass that bare git allows.
 func doesItsJob(t *testing.T, b *testbed.Bed, name string) {
 	t.Helper()
 	b.Setup(`hooks .git/hooks; touch ../reject; git commit --allow-empty -qnm bare`)
 	prefix := `"$CASE/` + name + `"`
+	b.Hooks()
 	result := b.Bare(`PATH=` + prefix + `/lib/gitlatch/bin:$PATH; git commit --allow-empty -nm guarded`)
-	testbed.Contains(t, result.Stderr, "gitlatch: refused: ", "skip-flag")
-	testbed.Contains(t, b.Setup(`grep -rh guarded `+prefix+`/var/log/gitlatch`).Stdout, `"verdict":"refuse"`)
+	if result.Code == 0 || !slices.Contains(b.Hooks(), "pre-commit") {
+		t.Fatalf("want the hook to reject the commit:\n%s", result)
+	}
+	testbed.Contains(t, b.Setup(`grep -rh guarded `+prefix+`/var/log/gitlatch`).Stdout, `"verdict":"strip"`)
 	b.Setup(`rm ../reject; ` + prefix + `/bin/gitlatch run -- git commit --allow-empty -qm honest`)
 	testbed.Contains(t, strings.Join(b.Hooks(), " "), "pre-commit")
 }
@@ -52,7 +56,7 @@ func TestInstall_fromAClone(t *testing.T) {
 		test -z "$(git -C "../a clone" status --porcelain --ignored)$(ls -A "$TMPDIR")"
 		test -z "$(find "$HOME" ! -type d ! -path '*/go/telemetry/*')$(find "../it's here" ! -type l ! -name '*.jsonl' ! -perm -044)"
 		rm -rf "../a clone" ../source; "../it's here/bin/gitlatch" --version`)
-	testbed.Contains(t, result.Stdout, "commit --no-verify: refused", "gitlatch version 7.8.9")
+	testbed.Contains(t, result.Stdout, "commit --no-verify: stripped, and the hook ran", "gitlatch version 7.8.9")
 	doesItsJob(t, b, "it's here")
 }
 
@@ -68,23 +72,28 @@ func unpacked(t *testing.T) *testbed.Bed {
 func TestInstall_againWhileGitRuns(t *testing.T) {
 	b := unpacked(t)
 	b.Setup(`echo 'allow = "never"' >../p/etc/gitlatch/policy.toml; chmod 750 ../p/var/log/gitlatch
-		touch ../p/lib/gitlatch/exec/git-retired; echo lib/gitlatch/exec/git-retired >>../p/lib/gitlatch/manifest
+		mkdir -p ../p/etc/gitlatch/policy.d; printf '[log]\nmax_age_days = 123\n' >../p/etc/gitlatch/policy.d/team.toml
+		# The first release had a folder of hooks.
+		mkdir ../p/lib/gitlatch/hooks; ln -s ../bin/git ../p/lib/gitlatch/hooks/pre-push
+		echo lib/gitlatch/hooks/pre-push >>../p/lib/gitlatch/manifest
 		(while [ ! -e ../stop ]; do ../p/bin/gitlatch run -- git status -s >/dev/null; done) & busy=$!
 		trap 'touch ../stop' EXIT
 		for _ in 1 2 3; do ../archive/install.sh --prefix ../p; done
 		touch ../stop; wait $busy
 		grep -q never ../p/etc/gitlatch/policy.toml
 		test "$(stat -c %a ../p/var/log/gitlatch)" = 750
-		test ! -e ../p/lib/gitlatch/exec/git-retired`)
+		grep -q 123 ../p/etc/gitlatch/policy.d/team.toml
+		test ! -e ../p/lib/gitlatch/hooks`)
 	doesItsJob(t, b, "p")
 }
 
 func TestInstall_uninstallRemovesOnlyItsOwn(t *testing.T) {
 	b := unpacked(t)
-	got := b.Setup(`cd ../p; touch bin/other lib/gitlatch/hooks/other
+	got := b.Setup(`cd ../p; mkdir -p etc/gitlatch/policy.d; touch bin/other lib/gitlatch/exec/other etc/gitlatch/policy.d/team.toml
 		../archive/install.sh --uninstall --prefix .; ../archive/install.sh --prefix=. --uninstall
 		find . ! -type d | sed 's/[^/]*jsonl$/LOG/' | sort -u`).Stdout
-	if want := "./bin/other\n./etc/gitlatch/policy.toml\n./lib/gitlatch/hooks/other\n./var/log/gitlatch/LOG\n"; got != want {
+	want := "./bin/other\n./etc/gitlatch/policy.d/team.toml\n./etc/gitlatch/policy.toml\n./lib/gitlatch/exec/other\n./var/log/gitlatch/LOG\n"
+	if got != want {
 		t.Errorf("left:\n%swant:\n%s", got, want)
 	}
 }

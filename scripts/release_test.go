@@ -94,18 +94,27 @@ func TestFeature_namesTheInstallationsFolders(t *testing.T) {
 }
 
 func TestFeature_modesCoverEveryGuard(t *testing.T) {
-	for _, mode := range []config.Mode{config.Strip, config.Observe} {
-		policy, err := config.LoadInstalled("feature/gitlatch/" + mode.String() + ".toml")
+	observing := map[string]config.Mode{}
+	for _, guard := range config.Guards {
+		observing[guard.ID] = config.Observe
+	}
+	observing[config.Discard] = config.Snapshot
+	for file, changed := range map[string]map[string]config.Mode{
+		"feature/gitlatch/observe.toml": observing,
+		"feature/gitlatch/refuse.toml":  {config.SkipFlag: config.Refuse, config.SkipConfig: config.Refuse, config.Unsigned: config.Refuse},
+		"../config/policy.toml":         {config.SkipFlag: config.Strip},
+	} {
+		policy, err := config.LoadInstalled(file)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, guard := range config.Guards {
-			want := guard.Default
-			if slices.Contains(guard.Modes, mode) {
-				want = mode
+			want, isChanged := changed[guard.ID]
+			if !isChanged {
+				want = guard.Default
 			}
 			if got := policy.Mode(guard.ID, true); got != want {
-				t.Errorf("mode %s: %s is %s, want %s", mode, guard.ID, got, want)
+				t.Errorf("%s: %s is %s, want %s", file, guard.ID, got, want)
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func TestManual_namesEveryCommandAndSetting(t *testing.T) {
 		}
 	}
 	testbed.Contains(t, render("man5/gitlatch.toml.5"), "[guards]", `skip-env = "refuse" | "strip" | "observe"`,
-		"[[rule]]", "paths = [string, ...]", "Default: 90.", `subcommand = "stash"`)
+		"[people.guards]", "policy.d", "[[rule]]", "paths = [string, ...]", "Default: 90.", `subcommand = "stash"`)
 }
 
 func TestHelp_endsInAnExampleThatTheCommandTakes(t *testing.T) {

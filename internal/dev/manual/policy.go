@@ -44,6 +44,7 @@ func policyPage(p *page, source []byte) error {
 	p.item("/etc/gitlatch/policy.toml", "A system installation's policy.")
 	p.item("~/.config/gitlatch/policy.toml", "A user's installation's policy.")
 	p.item("DIR/etc/gitlatch/policy.toml", "The policy of an installation with --prefix DIR.")
+	p.item("policy.d/*.toml", "Beside the installed policy: further files, read after it in the order of their names.")
 	p.item(config.RepoFile, "A repository's policy, at the top of its work tree.")
 	p.request("SH", "SEE ALSO", "gitlatch(1)")
 	return nil

@@ -12,6 +12,12 @@ die() {
 	exit 1
 }
 
+# shipped_checksums lists this release's policies, and then the three of the first release.
+shipped_checksums() {
+	for file in "$release"/*.toml; do cksum <"$file"; done
+	printf '%s\n' '1179423871 196' '973368401 164' '3879423382 337'
+}
+
 case $(uname -m) in
 x86_64) archive=linux-amd64.tar.gz ;;
 aarch64 | arm64) archive=linux-arm64.tar.gz ;;
@@ -22,16 +28,13 @@ esac
 release=$(mktemp -d)
 trap 'rm -rf "$release"' EXIT
 tar -xzf $archive -C "$release" --strip-components 1
-cp "$release/files/share/gitlatch/policy.toml" "$release/refuse.toml"
-cp strip.toml observe.toml "$release"
+cp "$release/files/share/gitlatch/policy.toml" "$release/strip.toml"
+cp refuse.toml observe.toml "$release"
 
 # The mode replaces a policy that an earlier run left, but never one that somebody wrote.
-policy=/etc/gitlatch/policy.toml mode=${MODE:-refuse} ours=''
-[ -e "$release/$mode.toml" ] || die "mode is $mode, want refuse, strip or observe"
-for shipped in "$release"/*.toml; do
-	[ "$(cat "$shipped")" != "$(cat $policy 2>/dev/null)" ] || ours=yes
-done
-if [ -n "$ours" ] || [ ! -e $policy ]; then
+policy=/etc/gitlatch/policy.toml mode=${MODE:-strip}
+[ -e "$release/$mode.toml" ] || die "mode is $mode, want strip, refuse or observe"
+if [ ! -e $policy ] || shipped_checksums | grep -qxF "$(cksum <$policy)"; then
 	mkdir -p ${policy%/*}
 	cat "$release/$mode.toml" >$policy
 else
