@@ -67,7 +67,7 @@ func hostAndPath(url string) string {
 	if hasScheme {
 		afterColon = "" // a port
 	}
-	return strings.TrimSuffix(strings.ToLower(path.Clean(host+"/"+afterColon+"/"+folders)), ".git")
+	return strings.TrimSuffix(strings.ToLower(host+strings.TrimSuffix(path.Clean("/"+afterColon+"/"+folders), "/")), ".git")
 }
 
 // With returns p tightened by one more copy of a repository's file.

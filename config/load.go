@@ -7,11 +7,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"gitlatch/internal/sys/files"
 )
@@ -177,93 +174,6 @@ func readModes(t *table) map[string]Mode {
 }
 
 func readRetention(t *table, limits *Retention) {
-	count := func(key string, into *int) {
-		var n int64
-		if !read(t, key, &n) {
-			return
-		}
-		if *into = int(n); n < 0 || n > 100_000_000 {
-			t.fail(key, "%s is %d, want 0 (no limit) to 100000000", key, n)
-		}
-	}
-	count("max_age_days", &limits.MaxAgeDays)
-	count("max_size_mb", &limits.MaxSizeMB)
-}
-
-func (p *Policy) readAdvice(t *table) Advice {
-	advice := Advice{Match: t.strings("match"), NotMatch: t.strings("not_match")}
-	t.require("id", "why", "instead")
-	read(t, "id", &advice.ID)
-	read(t, "why", &advice.Why)
-	read(t, "instead", &advice.Instead)
-	readChoice(t, "mode", &advice.Mode, []Mode{Refuse, Observe})
-	const idChars = "abcdefghijklmnopqrstuvwxyz0123456789-_."
-	switch id := advice.ID; {
-	case id == "":
-	case len(id) > 64 || strings.Trim(strings.ToLower(id), idChars) != "":
-		t.fail("id", "id %q must be at most 64 letters, digits, '-', '_' or '.'", id)
-	case p.hasID(id):
-		t.fail("id", "id %q is already a rule's or a guard's", id)
-	}
-	return advice
-}
-
-func (p *Policy) hasID(id string) bool {
-	return slices.ContainsFunc(Guards, func(g Guard) bool { return g.ID == id }) ||
-		slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.ID == id }) ||
-		slices.ContainsFunc(p.Commands, func(r CommandRule) bool { return r.ID == id })
-}
-
-func (p *Policy) readRule(t *table) Rule {
-	rule := Rule{Advice: p.readAdvice(t), Paths: t.strings("paths"), Exclude: t.strings("exclude"), Origin: t.Origin}
-	read(t, "pattern", &rule.Pattern)
-	checkGlobs(t, "paths", rule.Paths...)
-	checkGlobs(t, "exclude", rule.Exclude...)
-	if rule.Pattern == "" && len(rule.Paths) == 0 {
-		t.fail("", "a rule needs a pattern, paths or both")
-	}
-	return rule
-}
-
-func (p *Policy) readCommandRule(t *table) CommandRule {
-	rule := CommandRule{Advice: p.readAdvice(t), Flags: t.strings("flags"), Origin: t.Origin}
-	t.require("subcommand")
-	read(t, "subcommand", &rule.Subcommand)
-	for _, flag := range rule.Flags {
-		if !strings.HasPrefix(flag, "-") {
-			t.fail("flags", "flag %q must begin with a dash", flag)
-		}
-	}
-	return rule
-}
-
-// readChoice takes a value's name in any letter case.
-func readChoice[T any](t *table, key string, into *T, choices []T) bool {
-	var name string
-	if !read(t, key, &name) {
-		return false
-	}
-	var names []string
-	for _, choice := range choices {
-		if names = append(names, fmt.Sprint(choice)); strings.EqualFold(name, fmt.Sprint(choice)) {
-			*into = choice
-			return true
-		}
-	}
-	t.fail(key, "%s is %q, want one of %q", key, name, names)
-	return false
-}
-
-func readAbsolutePath(t *table, key string, into *string) {
-	if read(t, key, into) && *into != "" && !filepath.IsAbs(*into) {
-		t.fail(key, "%s is %q, want an absolute path", key, *into)
-	}
-}
-
-func checkGlobs(t *table, key string, globs ...string) {
-	for _, glob := range globs {
-		if !doublestar.ValidatePattern(glob) {
-			t.fail(key, "%q is not a valid glob", glob)
-		}
-	}
+	readCount(t, "max_age_days", &limits.MaxAgeDays, 0)
+	readCount(t, "max_size_mb", &limits.MaxSizeMB, 0)
 }

@@ -73,33 +73,6 @@ type Hooks struct {
 	Skippable []string // ids that SKIP and its kin may name
 }
 
-// Advice is what commit rules and command rules have in common.
-type Advice struct {
-	ID       string
-	Mode     Mode
-	Why      string
-	Instead  string
-	Match    []string
-	NotMatch []string
-}
-
-// Rule is a commit rule. Loading does not compile its pattern.
-type Rule struct {
-	Advice
-	Pattern string // empty: the paths may not change at all
-	Paths   []string
-	Exclude []string
-	Origin  Origin
-}
-
-// CommandRule bans a subcommand, or with Flags only the calls that carry one of them.
-type CommandRule struct {
-	Advice
-	Subcommand string
-	Flags      []string
-	Origin     Origin
-}
-
 // Default returns the policy that holds when no file says otherwise.
 func Default() *Policy {
 	return &Policy{

@@ -147,12 +147,6 @@ func (t *table) strings(key string) []string {
 	return all
 }
 
-func (t *table) globs(key string) []string {
-	globs := t.strings(key)
-	checkGlobs(t, key, globs...)
-	return globs
-}
-
 func (t *table) table(key string) *table {
 	var values map[string]any
 	read(t, key, &values)
@@ -183,7 +177,8 @@ func asTables(value any) ([]map[string]any, bool) {
 	}
 	tables := make([]map[string]any, len(items))
 	for i, item := range items {
-		if tables[i], _ = item.(map[string]any); tables[i] == nil {
+		tables[i], _ = item.(map[string]any)
+		if tables[i] == nil {
 			return nil, false
 		}
 	}

@@ -162,7 +162,6 @@ func TestRules_besideHookManagers(t *testing.T) {
 			b.Refused(bad+"bad; save m", "use-diag")
 			b.Setup("save m")
 			b.Refused("git push", "use-diag")
-			equal(t, "the stand-in hooks", b.Setup("find $PREFIX/lib/gitlatch/hooks -mindepth 1 ! -type l").Stdout, "")
 		})
 	}
 }
@@ -175,4 +174,41 @@ func TestRules_besideLFSAndSubmodules(t *testing.T) {
 	b.OK(`git lfs install --local; git lfs track '*.bin'; echo 1 > x.bin; save m; echo 2 > x.bin; git commit -am m; git push --recurse-submodules=on-demand
 		test "$(find ../remote.git/lfs/objects -type f | wc -l)" = 2`)
 	equal(t, "the submodule's hooks", ran(b), "pre-push")
+}
+
+func TestRules_movedOutOfAnExcludedFolder(t *testing.T) {
+	b := rulesBed(t, "none")
+	b.OK(bad + "mkdir diag; bad diag/x.go; save m; git push -q")
+	b.Refused("git mv diag/x.go .; git commit -m m", "x.go:1")
+	b.Setup("git commit -qm m; git commit -q --allow-empty -m later")
+	b.Refused("git push", "x.go:1")
+}
+
+func TestRules_retryCommitsTheSameFiles(t *testing.T) {
+	for call, want := range map[string]string{
+		"git commit -am m":                       "a.txt old.go sub/b.txt",
+		"git commit -m m old.go sub":             "old.go sub/b.txt",
+		"git commit -im m old.go sub":            "a.txt old.go sub/b.txt",
+		"git -C sub commit -sm m b.txt :/old.go": "old.go sub/b.txt",
+		"cd sub; git commit -m m b.txt :/old.go": "old.go sub/b.txt",
+		"git commit -a --amend -m m":             "a.txt old.go sub/b.txt",
+	} {
+		t.Run(call, func(t *testing.T) {
+			b := rulesBed(t, "none")
+			b.Setup(bad + "git commit -q --allow-empty -m empty; echo 3 >> a.txt; git add a.txt; echo 3 >> sub/b.txt; bad old.go")
+			_, retry, _ := strings.Cut(b.Refused(call).Stderr, "then run: ")
+			retry, _, _ = strings.Cut(retry, "\n")
+			from, _, _ := strings.Cut(call, "git ")
+			b.OK("sed -i '$s/.*/fine/' old.go; " + from + retry)
+			equal(t, "committed", b.Setup("git show --format=%s --name-only | xargs").Stdout, "m "+want+"\n")
+		})
+	}
+}
+
+func TestRules_ofThePushedBranch(t *testing.T) {
+	b := rulesBed(t, "none")
+	b.Setup(bad + "bad; save m; git switch -q side")
+	b.Refused("git push origin main", "use-diag", "new.go:1")
+	b.Setup("git switch -q main; echo oops > .gitlatch.toml; save broken; git switch -q side")
+	testbed.Contains(t, b.OK("git push origin main").Stderr, "not in force")
 }

@@ -23,10 +23,11 @@ func checkCommand() *cli.Command {
 		Name:      "check",
 		Usage:     "run the commit rules on what is staged, or on a range of commits",
 		ArgsUsage: "[BASE..TIP]",
-		Description: "Exits 1 if a rule refuses, and 2 if it cannot check. A range is judged by its net change, " +
+		Description: "Exits 1 if a rule refuses, and 2 if it cannot check. A range is judged as a push would be, " +
 			"and by the base's rules too.\n\nExample:\n   gitlatch check --format json HEAD~1..HEAD",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "print as text, json, github or sarif"},
+			&cli.StringFlag{Name: "branch", Usage: "have branch rules judge `NAME`, which a CI checkout does not know"},
 			&cli.IntFlag{Name: "history", Usage: "replay the last `N` commits, and count the firings of each rule"},
 		},
 		Before: atMost(1),
@@ -56,33 +57,60 @@ func check(c *cli.Context) error {
 		}
 		return replay(call, c.Int("history"), format == "json")
 	}
-	policy, retry := call.Policy, "Change these, stage the change, and run the check again."
-	change, err := rules.Staged(call.Git, call.Repo())
-	if c.Args().Present() {
-		var base string
-		if change, base, err = rules.Range(call.Git, call.Repo(), c.Args().First()); err == nil && change.Tip == "" {
-			policy = config.Default() // no commits, so nothing to find
-		} else if err == nil {
-			policy, err = withRulesAt(call, change.Tip, append(change.Bases, base)...)
+	policy, work, tip, err := whatToCheck(call, c.Args().First())
+	if err != nil {
+		return err
+	}
+	if c.String("branch") != "" {
+		work.Branches = []string{c.String("branch")}
+	}
+	set, firings, err := applyRules(call, policy, work)
+	if err != nil {
+		return err
+	}
+	if policy.Observing {
+		for i := range firings {
+			firings[i].Rule.Mode = config.Observe
 		}
-		retry = "Change these in a further commit."
 	}
-	if err != nil {
-		return err
-	}
-	set, err := rules.Compile(policy.Rules)
-	if err != nil {
-		return err
-	}
-	firings, err := set.Check(call.Git, change)
-	if err != nil {
-		return err
+	advice := "Change these, stage the change, and run the check again."
+	if tip != "" {
+		advice = rules.AfterRange(work, tip, call.Repo().Head, firings)
 	}
 	out := bufio.NewWriter(os.Stdout)
-	if err := cmp.Or(rules.Write(out, format, set, firings, retry), out.Flush(), writeStepSummary(format, firings)); err != nil || !rules.Refuses(firings) {
+	if err := cmp.Or(rules.Write(out, format, set, firings, advice), out.Flush(), writeStepSummary(format, firings)); err != nil || !rules.Refuses(firings) {
 		return err
 	}
 	return errReported
+}
+
+// whatToCheck returns the staged work, or that of a range and its tip.
+func whatToCheck(call *facts.Facts, revisions string) (policy *config.Policy, work rules.Work, tip string, err error) {
+	if revisions == "" {
+		work, err = rules.Staged(call.Git, call.Repo())
+		return call.Policy, work, "", err
+	}
+	work, ends, err := rules.Range(call.Git, call.Repo(), revisions)
+	if err != nil || len(ends) == 0 {
+		return call.Policy, work, "", err
+	}
+	if policy, err = withRulesAt(call, ends[0], ends[1:]...); err != nil {
+		return nil, work, "", err
+	}
+	if slices.ContainsFunc(policy.Rules, func(r config.Rule) bool { return r.On == config.OnBranch }) {
+		work.Branches, err = rules.Unpushed(call.Git, revisions)
+	}
+	return policy, work, ends[0], err
+}
+
+func applyRules(call *facts.Facts, policy *config.Policy, work rules.Work) (*rules.Set, []rules.Firing, error) {
+	set, err := rules.Compile(policy.Rules)
+	if err = cmp.Or(call.Err(), err); err != nil {
+		return nil, nil, err
+	}
+	work.IsDraft = policy.IsDraft
+	firings, err := set.Check(call.Git, work)
+	return set, firings, err
 }
 
 // withRulesAt adds the rules of other commits. A base may be what the tip repairs.
@@ -120,40 +148,45 @@ func replay(call *facts.Facts, count int, asJSON bool) error {
 		Commits  int    `json:"commits"`
 		Findings int    `json:"findings"`
 		Latest   string `json:"latest,omitempty"`
+		onBranch bool
 	}
-	changes, err := rules.History(call.Git, call.Repo(), count)
-	set, problem := rules.Compile(call.Policy.Rules)
-	if err = cmp.Or(err, problem); err != nil {
+	work, err := rules.History(call.Git, call.Repo(), count)
+	if err != nil {
+		return err
+	}
+	_, firings, err := applyRules(call, call.Policy, work)
+	if err != nil {
 		return err
 	}
 	tallies, byID := []*tally{}, map[string]*tally{}
 	for _, rule := range call.Policy.Rules {
 		if byID[rule.ID] == nil {
-			byID[rule.ID] = &tally{Rule: rule.ID}
+			byID[rule.ID] = &tally{Rule: rule.ID, onBranch: rule.On == config.OnBranch}
 			tallies = append(tallies, byID[rule.ID])
 		}
 	}
-	for _, change := range changes {
-		firings, err := set.Check(call.Git, change)
-		if err != nil {
-			return err
+	for _, firing := range firings {
+		commits := map[string]bool{}
+		for _, finding := range firing.Findings {
+			commits[finding.Commit] = true
 		}
-		for _, firing := range firings {
-			t := byID[firing.Rule.ID]
-			t.Commits, t.Findings = t.Commits+1, t.Findings+firing.Count
-			for place := range firing.All {
-				t.Latest = cmp.Or(t.Latest, fmt.Sprintf("%.10s %s", change.Tip, place))
-				break
-			}
-		}
+		delete(commits, "")
+		latest := firing.Findings[0]
+		latest.Lasting = true // so that its commit is named
+		t := byID[firing.Rule.ID]
+		t.Commits, t.Findings, t.Latest = len(commits), len(firing.Findings), latest.String()
 	}
 	if asJSON {
-		return json.NewEncoder(os.Stdout).Encode(map[string]any{"commits": len(changes), "rules": tallies})
+		return json.NewEncoder(os.Stdout).Encode(map[string]any{"commits": len(work.Commits), "rules": tallies})
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RULE\tCOMMITS\tFINDINGS\tLATEST")
 	for _, t := range tallies {
-		fmt.Fprintf(table, "%s\t%d of %d\t%d\t%s\n", t.Rule, t.Commits, len(changes), t.Findings, text.Escape(t.Latest))
+		share := fmt.Sprint(t.Commits, " of ", len(work.Commits))
+		if t.onBranch {
+			share = "-"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", t.Rule, share, t.Findings, text.Escape(t.Latest))
 	}
 	return table.Flush()
 }

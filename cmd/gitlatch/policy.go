@@ -48,11 +48,17 @@ func showPolicy() error {
 	for _, setting := range policy.Settings() {
 		row(setting.Key, setting.Value, setting.Source)
 	}
+	ruleRow := func(table string, rule config.Advice, source string) {
+		if policy.Observing && rule.Mode != config.Observe {
+			rule.Mode, source = config.Observe, source+`, under mode = "observe"`
+		}
+		row(table+rule.ID, fmt.Sprintf("%q", rule.Mode), source)
+	}
 	for _, rule := range policy.Rules {
-		row("rule."+rule.ID, fmt.Sprintf("%q", rule.Mode), rule.Origin.File())
+		ruleRow("rule.", rule.Advice, rule.Origin.File())
 	}
 	for _, rule := range policy.Commands {
-		row("command."+rule.ID, fmt.Sprintf("%q", rule.Mode), rule.Origin.File())
+		ruleRow("command.", rule.Advice, rule.Origin.File())
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -65,7 +71,7 @@ func showPolicy() error {
 	return runExamples(s, policy)
 }
 
-// runExamples leaves out HEAD's rules, which an edit of the work tree's file cannot mend.
+// runExamples leaves out HEAD's rules, which an edit of the work tree's file cannot fix.
 func runExamples(s *shim.Shim, policy *config.Policy) error {
 	set, err := rules.Compile(policy.Rules)
 	if err != nil {
@@ -76,7 +82,8 @@ func runExamples(s *shim.Shim, policy *config.Policy) error {
 	run := func(advice config.Advice, origin config.Origin, fires func(string) bool) {
 		for key, examples := range map[string][]string{"match": advice.Match, "not_match": advice.NotMatch} {
 			for _, example := range examples {
-				if count++; !strings.HasPrefix(origin.File(), "HEAD:") && fires(example) != (key == "match") {
+				count++
+				if !strings.HasPrefix(origin.File(), "HEAD:") && fires(example) != (key == "match") {
 					problems = append(problems, origin.Errorf(key, "rule %s fails its %s example %q", advice.ID, key, example))
 				}
 			}
@@ -95,7 +102,7 @@ func runExamples(s *shim.Shim, policy *config.Policy) error {
 			return banned
 		})
 		words := append([]string{"git"}, strings.Fields(rule.Subcommand)...)
-		if inv := s.Open(requestHere(words...)).Inv; rule.Origin.File() != s.Install.Policy && inv.AlwaysReadOnly() {
+		if inv := s.Open(requestHere(words...)).Inv; strings.HasSuffix(rule.Origin.File(), config.RepoFile) && inv.AlwaysReadOnly() {
 			warn(rule.Origin.Errorf("subcommand", "rule %s never fires: read-only calls meet only the installed policy", rule.ID).Error())
 		}
 	}

@@ -1,99 +1,144 @@
 package rules
 
 import (
-	"iter"
 	"slices"
 
 	"gitlatch/config"
 	"gitlatch/internal/git"
 )
 
-// Change is a commit, or the index, and the commits that it builds on.
-// Only what is new to every one of them is its own.
-type Change struct {
-	Tip   string // empty for the index
-	Bases []string
-}
-
 // Finding is a place where a rule fires.
 type Finding struct {
-	Path string
-	Line int    // 0 for a rule on paths
-	Text string // may be cut, and is empty far down a long list
+	Commit string // empty for the index, and for a net change
+	Branch string
+	Path   string
+	Line   int
+	Text   string // may be cut or masked, and is empty far down a long list
+
+	Secret  bool
+	Lasting bool // it stays in the history, whatever a later commit does
+
+	content uint64 // the same in each commit that has the line, or changes the file
 }
 
 // Firing is all the findings of one rule.
 type Firing struct {
-	Rule  config.Rule
-	Count int
-	All   iter.Seq[Finding]
+	Rule     config.Rule
+	Findings []Finding
+	Headline string
 }
 
-// Check returns the rules that fire on a change, in the policy's order.
-func (s *Set) Check(client git.Client, change Change) ([]Firing, error) {
-	if len(s.rules) == 0 {
-		return nil, nil
-	}
-	if len(change.Bases) == 0 {
-		empty, err := client.EmptyTree()
-		if change.Bases = []string{empty}; err != nil {
+// judge holds what git said about some work, so that all rules share it.
+type judge struct {
+	Work
+	set      *Set
+	git      git.Client
+	diffs    map[span]*diff
+	messages map[string][]byte
+}
+
+// Check returns the rules that fire on some work, in the policy's order.
+func (s *Set) Check(client git.Client, work Work) ([]Firing, error) {
+	j := &judge{Work: work, set: s, git: client, diffs: map[span]*diff{}}
+	var firings []Firing
+	for _, r := range s.rules {
+		found, err := r.kind.find(j, r)
+		if err != nil {
 			return nil, err
 		}
-	}
-	own, err := s.scanPatch(client, change.Bases[0], change.Tip)
-	for _, base := range change.Bases[1:] {
-		if err != nil || len(own.hits) == 0 {
-			break
+		if len(found) == 0 {
+			continue
 		}
-		var other *scan
-		if other, err = s.scanPatch(client, base, change.Tip); err == nil {
-			own.keepShared(other)
+		// Two copies of the policy may state a rule differently. It is reported once, as the strictest has it.
+		twin := slices.IndexFunc(firings, func(f Firing) bool { return f.Rule.ID == r.ID })
+		switch {
+		case twin < 0:
+			firings = append(firings, r.firing(found))
+		case r.Mode < firings[twin].Rule.Mode:
+			firings[twin] = r.firing(found)
+		case r.Mode == firings[twin].Rule.Mode:
+			firings[twin] = r.firing(append(found, keep(firings[twin].Findings, found, place, false)...))
 		}
 	}
+	return firings, nil
+}
+
+func (r *rule) firing(found []Finding) Firing {
+	return Firing{r.Rule, found, "the rule " + r.ID + " " + r.kind.fault(r, len(found))}
+}
+
+// inDiffs applies a rule on files to each commit. What a later commit can take out again counts
+// only if it is still there at the tip.
+func (j *judge) inDiffs(r *rule, find func(*diff) []Finding) ([]Finding, error) {
+	each, err := j.newIn(j.Commits, r, find)
 	if err != nil {
 		return nil, err
 	}
-	return own.firings(), nil
-}
-
-func (sc *scan) keepShared(other *scan) {
-	type place struct {
-		rule, line int32
-		path       string
-	}
-	shared := map[place]bool{}
-	for _, h := range other.hits {
-		shared[place{h.rule, h.line, other.files[h.file].path}] = true
-	}
-	sc.hits = slices.DeleteFunc(sc.hits, func(h hit) bool { return !shared[place{h.rule, h.line, sc.files[h.file].path}] })
-}
-
-// firings reports a rule that two copies of the policy state differently once, as the strictest has it.
-func (sc *scan) firings() []Firing {
-	first := make([]int, len(sc.rules))
-	for i, rule := range sc.rules {
-		first[i] = slices.IndexFunc(sc.rules, func(r config.Rule) bool { return r.ID == rule.ID && r.Mode == rule.Mode })
-	}
-	slices.SortStableFunc(sc.hits, func(a, b hit) int { return first[a.rule] - first[b.rule] })
-	hits := slices.CompactFunc(sc.hits, func(a, b hit) bool { return first[a.rule] == first[b.rule] && a.file == b.file && a.line == b.line })
-	var all []Firing
-	for len(hits) > 0 {
-		count := 1
-		for count < len(hits) && first[hits[count].rule] == first[hits[0].rule] {
-			count++
-		}
-		own := hits[:count]
-		all, hits = append(all, Firing{Rule: sc.rules[own[0].rule], Count: count, All: func(yield func(Finding) bool) {
-			for _, h := range own {
-				if !yield(Finding{sc.files[h.file].path, int(h.line), sc.excerpts[h]}) {
-					return
-				}
+	var found, passing []Finding
+	for i, findings := range each {
+		for _, f := range findings {
+			if f.Lasting || j.Net == nil {
+				f.Commit = j.Commits[i].ID
+				found = append(found, f)
+			} else {
+				passing = append(passing, f)
 			}
-		}}), hits[count:]
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(f Firing) bool {
-		return f.Rule.Mode != config.Refuse && slices.ContainsFunc(all, func(o Firing) bool { return o.Rule.ID == f.Rule.ID && o.Rule.Mode == config.Refuse })
-	})
+	if len(passing) == 0 {
+		return found, nil
+	}
+	net, err := j.newIn([]Commit{*j.Net}, r, find)
+	if err != nil {
+		return nil, err
+	}
+	// The net change also holds what is not the user's own, such as a clean backport.
+	return append(found, keep(net[0], passing, content, true)...), nil
+}
+
+// newIn returns for each commit what it has and all those that it builds on lack.
+func (j *judge) newIn(commits []Commit, r *rule, find func(*diff) []Finding) ([][]Finding, error) {
+	found := make([][]Finding, len(commits))
+	for round := 0; ; round++ {
+		var spans []span
+		var of []int
+		for i, commit := range commits {
+			if s, ok := commit.span(round); ok && (round == 0 || len(found[i]) > 0) {
+				spans = append(spans, s)
+				of = append(of, i)
+			}
+		}
+		if len(spans) == 0 {
+			return found, nil
+		}
+		if err := j.compare(spans); err != nil {
+			return nil, err
+		}
+		for k, i := range of {
+			var here []Finding
+			if d := j.diffs[spans[k]]; !slices.ContainsFunc(d.files, func(f *file) bool { return r.isNeeded(f.path) }) {
+				here = find(d)
+			}
+			if round > 0 {
+				here = keep(found[i], here, place, true)
+			}
+			found[i] = here
+		}
+	}
+}
+
+func place(f Finding) Finding {
+	return Finding{Commit: f.Commit, Branch: f.Branch, Path: f.Path, Line: f.Line}
+}
+func content(f Finding) Finding { return Finding{content: f.content} }
+
+// keep returns the findings that are among the others, or those that are not.
+func keep(findings, others []Finding, key func(Finding) Finding, shared bool) []Finding {
+	known := map[Finding]bool{}
+	for _, f := range others {
+		known[key(f)] = true
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return known[key(f)] != shared })
 }
 
 // Refuses reports whether any rule that fired does more than observe.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,45 +18,44 @@ const (
 	shownRules    = 10
 )
 
-func (f Firing) headline() string {
-	if f.Rule.Pattern == "" {
-		return fmt.Sprintf("the rule %s does not let %s change", f.Rule.ID, text.Count(f.Count, "file"))
-	}
-	return fmt.Sprintf("the rule %s fires on %s", f.Rule.ID, text.Count(f.Count, "added line"))
-}
-
+// String gives the place and the text. The commit is named only if it has to be made again.
 func (f Finding) String() string {
-	if f.Line == 0 {
-		return f.Path
+	where := f.Branch + f.Path
+	if f.Line > 0 {
+		where += fmt.Sprint(":", f.Line)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Text), ": ")
+	if where != "" && f.Text != "" {
+		where += ": "
+	}
+	if f.Lasting {
+		where = fmt.Sprintf("%.12s %s", f.Commit, where)
+	}
+	return strings.TrimSpace(where + f.Text)
 }
 
-// Findings words the rules that fired in a mode, for guard.Prompt.
-func Findings(firings []Firing, mode config.Mode) []guard.Finding {
-	var findings []guard.Finding
+// worded returns the rules that fired in a mode, for guard.Prompt. The log gets no text that matched.
+func worded(firings []Firing, mode config.Mode) []guard.Finding {
+	var all []guard.Finding
 	for _, firing := range firings {
 		if firing.Rule.Mode != mode {
 			continue
 		}
-		finding := guard.Advising(firing.Rule.Advice, firing.headline())
-		for place := range firing.All {
-			if finding.Logged == "" {
-				first := Finding{Path: place.Path, Line: place.Line}
-				finding.Logged = fmt.Sprintf("%s (%s): %s, first at %s", firing.Rule.ID, mode, text.Count(firing.Count, "finding"), first)
-			}
-			if len(finding.Details) == shownFindings {
-				finding.Details = append(finding.Details, fmt.Sprintf("and %d more", firing.Count-shownFindings))
-				break
-			}
+		count, first := len(firing.Findings), firing.Findings[0]
+		first.Text = ""
+		finding := guard.Advising(firing.Rule.Advice, firing.Headline)
+		finding.Logged = fmt.Sprintf("%s (%s): %s, first at %s", firing.Rule.ID, mode, text.Count(count, "finding"), cmp.Or(first.String(), "the message"))
+		for _, place := range firing.Findings[:min(count, shownFindings)] {
 			finding.Details = append(finding.Details, place.String())
 		}
-		if len(findings) >= shownRules {
-			finding = guard.Finding{Rule: finding.Rule, Mode: mode, OwnMode: true, What: finding.What, Logged: finding.Logged}
+		if count > shownFindings {
+			finding.Details = append(finding.Details, fmt.Sprintf("and %d more", count-shownFindings))
 		}
-		findings = append(findings, finding)
+		if len(all) >= shownRules {
+			finding.Details, finding.Why, finding.Do = nil, "", ""
+		}
+		all = append(all, finding)
 	}
-	return findings
+	return all
 }
 
 // Formats are the ways in which check prints.
@@ -71,11 +71,11 @@ func Write(out io.Writer, format string, set *Set, firings []Firing, retry strin
 	case "sarif":
 		return writeSARIF(out, set.rules, firings)
 	}
-	refusals := Findings(firings, config.Refuse)
+	refusals := worded(firings, config.Refuse)
 	if len(refusals) > 0 {
 		refusals[len(refusals)-1].Else = retry
 	}
-	_, err := io.WriteString(out, guard.Prompt(Findings(firings, config.Observe), "", guard.Reader{})+guard.Prompt(refusals, "", guard.Reader{}))
+	_, err := io.WriteString(out, guard.Prompt(worded(firings, config.Observe), "", guard.Reader{})+guard.Prompt(refusals, "", guard.Reader{}))
 	return err
 }
 
@@ -89,7 +89,9 @@ func writeJSON(out io.Writer, firings []Firing) error {
 	type finding struct {
 		Rule    string `json:"rule"`
 		Mode    string `json:"mode"`
-		Path    string `json:"path"`
+		Commit  string `json:"commit,omitempty"`
+		Branch  string `json:"branch,omitempty"`
+		Path    string `json:"path,omitempty"`
 		Line    int    `json:"line,omitempty"`
 		Text    string `json:"text,omitempty"`
 		Why     string `json:"why"`
@@ -97,8 +99,8 @@ func writeJSON(out io.Writer, firings []Firing) error {
 	}
 	findings := []finding{}
 	for _, f := range firings {
-		for place := range f.All {
-			findings = append(findings, finding{f.Rule.ID, f.Rule.Mode.String(), place.Path, place.Line, place.Text, f.Rule.Why, f.Rule.Instead})
+		for _, place := range f.Findings {
+			findings = append(findings, finding{f.Rule.ID, f.Rule.Mode.String(), place.Commit, place.Branch, place.Path, place.Line, place.Text, f.Rule.Why, f.Rule.Instead})
 		}
 	}
 	return encode(out, map[string]any{"findings": findings})
@@ -113,13 +115,25 @@ func level(rule config.Rule) string {
 
 func message(rule config.Rule) string { return guard.OneLine(rule.Why + " " + rule.Instead) }
 
+// messageAt also names a place that a file and a line cannot show.
+func messageAt(rule config.Rule, place Finding) string {
+	if place.Path != "" && !place.Lasting {
+		return message(rule)
+	}
+	return guard.OneLine(place.String()) + ": " + message(rule)
+}
+
 func writeAnnotations(out io.Writer, firings []Firing) error {
 	value := strings.NewReplacer("%", "%25")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	for _, f := range firings {
-		for place := range f.All {
-			if _, err := fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level(f.Rule), text.Escape(property.Replace(place.Path)),
-				max(place.Line, 1), f.Rule.ID, value.Replace(text.Escape(message(f.Rule)))); err != nil {
+		for _, place := range f.Findings {
+			where := ""
+			if place.Path != "" {
+				where = fmt.Sprintf("file=%s,line=%d,", text.Escape(property.Replace(place.Path)), max(place.Line, 1))
+			}
+			says := value.Replace(text.Escape(messageAt(f.Rule, place)))
+			if _, err := fmt.Fprintf(out, "::%s %stitle=%s::%s\n", level(f.Rule), where, f.Rule.ID, says); err != nil {
 				return err
 			}
 		}
@@ -134,9 +148,9 @@ func WriteSummary(out io.Writer, firings []Firing) error {
 	const githubLimit = 1 << 20
 	for _, f := range firings {
 		fmt.Fprintf(&summary, "\n### gitlatch: `%s`\n\n    %s\n\n", f.Rule.ID, text.Escape(message(f.Rule)))
-		for place := range f.All {
+		for _, place := range f.Findings {
 			if summary.Len() > githubLimit/2 {
-				fmt.Fprintf(&summary, "    (%d in all)\n", f.Count)
+				fmt.Fprintf(&summary, "    (%d in all)\n", len(f.Findings))
 				break
 			}
 			fmt.Fprintf(&summary, "    %s\n", text.Escape(place.String()))
@@ -146,7 +160,7 @@ func WriteSummary(out io.Writer, firings []Firing) error {
 	return err
 }
 
-func writeSARIF(out io.Writer, rules []config.Rule, firings []Firing) error {
+func writeSARIF(out io.Writer, rules []*rule, firings []Firing) error {
 	type object = map[string]any
 	says := func(s string) object { return object{"text": guard.OneLine(s)} }
 	described, results := []object{}, []object{}
@@ -155,19 +169,19 @@ func writeSARIF(out io.Writer, rules []config.Rule, firings []Firing) error {
 		if !seen[rule.ID] {
 			seen[rule.ID] = true
 			described = append(described, object{"id": rule.ID, "shortDescription": says(rule.Why), "fullDescription": says(rule.Why),
-				"help": says(rule.Instead), "defaultConfiguration": object{"level": level(rule)}})
+				"help": says(rule.Instead), "defaultConfiguration": object{"level": level(rule.Rule)}})
 		}
 	}
 	const githubLimit = 25_000
 	for _, f := range firings {
-		for place := range f.All {
+		for _, place := range f.Findings {
 			if len(results) == githubLimit {
 				break
 			}
-			// A colon in the first segment would read as a scheme.
-			uri := strings.ReplaceAll((&url.URL{Path: place.Path}).EscapedPath(), ":", "%3A")
+			// GitHub drops a result without a file. A colon in the first segment would read as a scheme.
+			uri := strings.ReplaceAll((&url.URL{Path: cmp.Or(place.Path, config.RepoFile)}).EscapedPath(), ":", "%3A")
 			location := object{"artifactLocation": object{"uri": uri}, "region": object{"startLine": max(place.Line, 1)}}
-			results = append(results, object{"ruleId": f.Rule.ID, "level": level(f.Rule), "message": says(message(f.Rule)),
+			results = append(results, object{"ruleId": f.Rule.ID, "level": level(f.Rule), "message": says(messageAt(f.Rule, place)),
 				"locations": []object{{"physicalLocation": location}}})
 		}
 	}

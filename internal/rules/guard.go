@@ -2,9 +2,11 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
+	"strings"
 
 	"gitlatch/config"
+	"gitlatch/internal/git"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 	"gitlatch/shim/guard"
@@ -18,57 +20,106 @@ func Guard(f *facts.Facts) ([]guard.Finding, error) {
 	if f.Inside.Commit != "" {
 		return guardCommit(f, f.Inside.Commit)
 	}
-	changes, err := Pushed(f.Git, f.Inside.Updates)
-	if err != nil {
-		return nil, err
-	}
 	var all []guard.Finding
-	for _, change := range changes {
-		retry := fmt.Sprintf("Nothing was pushed. Make the change in a further commit on top of %.12s, then push again.", change.Tip)
-		findings, refuses, err := fire(f, change, retry)
+	for i, update := range f.Inside.Updates {
+		if update.New == "" || slices.ContainsFunc(f.Inside.Updates[:i], func(u git.Update) bool { return u.New == update.New }) {
+			continue
+		}
+		findings, err := guardPush(f, update)
 		all = append(all, findings...)
-		if refuses || err != nil {
+		if err != nil || refuses(f, findings) {
 			return all, err
 		}
 	}
 	return all, nil
 }
 
-func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {
-	change, err := Committed(f.Git, f.Repo(), commit)
+func refuses(f *facts.Facts, findings []guard.Finding) bool {
+	return !f.Policy.Observing && slices.ContainsFunc(findings, func(found guard.Finding) bool { return found.Mode == config.Refuse })
+}
+
+// guardPush judges a pushed object, with all the branches that it goes to.
+func guardPush(f *facts.Facts, update git.Update) ([]guard.Finding, error) {
+	tip, err := f.Git.Peel(update.New, "commit")
+	if err != nil || tip == "" {
+		return nil, err
+	}
+	work, err := outgoing(f, tip, update.Old)
 	if err != nil {
 		return nil, err
 	}
-	retry := []string{"git", "commit", "-C", commit[:12]}
-	if f.Inv.On("amend") {
-		retry = append(retry, "--amend")
+	for _, other := range f.Inside.Updates {
+		if branch, isBranch := strings.CutPrefix(other.Ref, "refs/heads/"); isBranch && other.New == update.New {
+			work.Branches = append(work.Branches, branch)
+		}
 	}
-	findings, refuses, err := fire(f, change, "Your staged work and your message are kept. Make the change, git add the files, then run: "+text.Command(retry...))
-	before, _ := f.PolicyAt("HEAD")
-	if refuses || err != nil || before == nil {
+	if len(work.Commits)+len(work.Branches) == 0 {
+		return nil, nil
+	}
+	return fire(f, work, tip, func(firings []Firing) string {
+		return "Nothing was pushed. " + AfterRange(work, tip, f.Repo().Head, firings)
+	})
+}
+
+func outgoing(f *facts.Facts, tip, old string) (Work, error) {
+	commits, bases, err := list(f.Git, "--topo-order", "--ignore-missing", "--boundary", tip, "--not", cmp.Or(old, "refs/none"), "--remotes")
+	if err != nil {
+		return Work{}, err
+	}
+	// After a rebase, the remote has these lines in other commits.
+	if old, err = f.Git.Peel(old, "commit"); old != "" && !slices.Contains(bases, old) {
+		for i := range commits {
+			commits[i].Brought = []string{old}
+		}
+	}
+	return Series(tip, commits, bases), err
+}
+
+func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {
+	work, err := Committed(f.Git, f.Repo(), commit)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := fire(f, work, commit, func(firings []Firing) string { return afterCommit(f, work.Commits[0], firings) })
+	before, _ := f.PolicyAt("HEAD") // a broken copy asked for nothing
+	if err != nil || refuses(f, findings) || before == nil {
 		return findings, err
 	}
-	after, _ := f.PolicyAt(commit)
+	after, _ := f.PolicyAt(commit) // fire has told of a broken copy
 	if lost := config.Loosened(before, after); len(lost) > 0 {
 		findings = append(findings, guard.Finding{Rule: policyLoosened, Mode: config.Observe, OwnMode: true, What: "this commit loosens " + text.List(lost)})
 	}
 	return findings, nil
 }
 
-// fire checks a change. The log gets each firing without the text that matched.
-func fire(f *facts.Facts, change Change, retry string) (findings []guard.Finding, refuses bool, err error) {
+// fire checks work under the rules of the checkout and of its own tip.
+func fire(f *facts.Facts, work Work, tip string, advise func([]Firing) string) ([]guard.Finding, error) {
+	var findings []guard.Finding
 	policy := f.Policy
-	if file, _ := f.PolicyAt(change.Tip); file != nil { // a broken copy is reported once it is checked out
+	file, broken := f.PolicyAt(tip)
+	if broken != nil {
+		problem, _, _ := strings.Cut(broken.Error(), "\n")
+		what := "a copy of this repository's policy is not in force: " + problem
+		findings = append(findings, guard.Finding{Mode: config.Observe, OwnMode: true, What: what, Note: what})
+	} else if file != nil {
 		policy = policy.With(file)
 	}
 	set, err := Compile(policy.Rules)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	firings, err := set.Check(f.Git, change)
-	findings = append(Findings(firings, config.Observe), Findings(firings, config.Refuse)...)
+	work.IsDraft = policy.IsDraft
+	firings, err := set.Check(f.Git, work)
+	if f.Inside.Commit != "" { // it does not come about, so its id would only confuse
+		for _, firing := range firings {
+			for i := range firing.Findings {
+				firing.Findings[i].Commit = ""
+			}
+		}
+	}
+	findings = slices.Concat(findings, worded(firings, config.Observe), worded(firings, config.Refuse))
 	if Refuses(firings) {
-		findings[len(findings)-1].Else = retry
+		findings[len(findings)-1].Else = advise(firings)
 	}
-	return findings, Refuses(firings), cmp.Or(f.Err(), err)
+	return findings, cmp.Or(f.Err(), err)
 }

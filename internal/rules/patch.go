@@ -2,7 +2,7 @@ package rules
 
 import (
 	"bufio"
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,137 +13,124 @@ import (
 	"gitlatch/internal/git"
 )
 
-const maxLine = 64 << 20
+const (
+	maxLine     = 64 << 20
+	binaryProbe = 8000 // like git, call a file binary if a NUL byte comes this early
+)
 
-// diffOptions give the same patch whatever the user's settings and attributes.
-var diffOptions = []string{"-p", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix",
-	"--full-index", "--no-color", "--ignore-submodules=none", "--submodule=short"}
-
-// scanPatch has git compare a commit with another, or with the index if tip is empty.
-func (s *Set) scanPatch(client git.Client, base, tip string) (*scan, error) {
-	args := slices.Concat([]string{"diff-tree", "-r"}, diffOptions, []string{base, tip, "--"})
-	if tip == "" {
-		args = slices.Concat([]string{"diff-index", "--cached", "--ita-invisible-in-index"}, diffOptions, []string{base, "--"})
-	}
-	query := client.With("-c", "core.quotePath=true").Start(args...)
-	found, err := s.readPatch(query)
-	if err = cmp.Or(err, query.Close()); err != nil {
-		return nil, err
-	}
-	return found, found.dropBinary(client)
+func isBinary(start []byte) bool {
+	return bytes.IndexByte(start[:min(len(start), binaryProbe)], 0) >= 0
 }
 
-// patchScan is a scan with its place in a patch.
-type patchScan struct {
-	*scan
+// patchReader reads git's output for some diffs. Each has the commit's id if there are several,
+// then a raw line for each file, and then the files' patches.
+type patchReader struct {
+	set     *Set
+	waiting []*diff
+	diff    *diff
+	byPath  map[string]*file
+
+	file   *file
 	inHunk bool
-	line   int32
-	offset int
+	line   int // the number of the next added line
+	offset int // how much of a new or removed file has gone by
 }
 
-func (s *Set) readPatch(patch io.Reader) (*scan, error) {
-	sc := patchScan{scan: s.newScan()}
+func (p *patchReader) readAll(patch io.Reader) error {
 	reader := bufio.NewReaderSize(patch, 64<<10)
-	var long []byte
 	for {
 		line, err := reader.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			long = append(long[:0], line...)
-			for errors.Is(err, bufio.ErrBufferFull) && len(sc.files) > 0 {
-				line, err = reader.ReadSlice('\n')
-				if sc.current().skipped || isBinary(long) && sc.offset == 0 && sc.current().whole {
-					continue
-				}
-				if len(long) > maxLine {
-					return nil, fmt.Errorf("%s has a line of more than %d MB, which the rules cannot check", sc.current().path, maxLine>>20)
-				}
-				if len(long)+len(line) > cap(long) { // append would grow it in many small steps
-					long = slices.Grow(long, len(long))
-				}
-				long = append(long, line...)
+			line, err = p.finishLine(reader, bytes.Clone(line))
+		}
+		if err != nil && err != io.EOF {
+			return err
+		}
+		if len(line) == 0 {
+			return nil
+		}
+		if p.inHunk && (line[0] == '+' || line[0] == '-') {
+			p.readContent(line[1:], line[0] == '+')
+		} else if err := p.readHeader(strings.TrimSuffix(string(line), "\n")); err != nil {
+			return err
+		}
+	}
+}
+
+// finishLine reads the rest of a long line, and keeps it unless the file is binary.
+func (p *patchReader) finishLine(reader *bufio.Reader, line []byte) ([]byte, error) {
+	if p.file == nil {
+		return nil, errors.New("git printed a long line outside a patch")
+	}
+	unread := p.file.binary || p.file.probed && p.offset < binaryProbe && isBinary(line[:1+binaryProbe-p.offset])
+	for {
+		more, err := reader.ReadSlice('\n')
+		if !unread {
+			if len(line)+len(more) > cap(line) { // append would grow it in many small steps
+				line = slices.Grow(line, len(line))
 			}
-			line = long
+			line = append(line, more...)
 		}
-		if len(line) > 0 {
-			sc.read(line)
+		if len(line) > maxLine {
+			return nil, fmt.Errorf("%s has a line of more than %d MB, which the rules cannot check", p.file.path, maxLine>>20)
 		}
-		if err == io.EOF {
-			sc.hits = sc.withoutMoved(slices.DeleteFunc(sc.hits, sc.isSkipped))
-			return sc.scan, nil
-		} else if err != nil {
-			return nil, err
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
 		}
 	}
 }
 
-func (sc *patchScan) read(line []byte) {
-	if sc.inHunk && (line[0] == '+' || line[0] == '-') {
-		sc.readContent(line[1:], line[0] == '+')
-		return
-	}
-	header := strings.TrimSuffix(string(line), "\n")
-	if names, ok := strings.CutPrefix(header, "diff --git "); ok {
-		sc.startFile(git.Unquote(names[:len(names)/2])) // without renames, the two names are one
-		sc.inHunk, sc.offset = false, 0
-		return
-	}
-	switch fields := strings.Fields(header); {
-	case len(sc.files) == 0:
-	case line[0] == ' ':
-		sc.line++
-	case len(fields) >= 3 && fields[0] == "@@":
+func (p *patchReader) readHeader(header string) error {
+	fields := strings.Fields(header)
+	switch {
+	case len(p.waiting) > 0 && header == p.waiting[0].tip:
+		*p = patchReader{set: p.set, diff: p.waiting[0], waiting: p.waiting[1:]}
+	case p.diff != nil && len(fields) >= 5 && header[0] == ':':
+		_, path, _ := strings.Cut(header, "\t")
+		f := &file{path: git.Unquote(path), oldBlob: blobOf(fields[0][1:], fields[2]), blob: blobOf(fields[1], fields[3])}
+		f.probed = f.blob == "" || f.oldBlob == "" // the patch shows all of it
+		f.binary = f.blob == "" && f.oldBlob == ""
+		if p.byPath == nil {
+			p.byPath = map[string]*file{}
+		}
+		p.byPath[f.path] = f
+		p.diff.files = append(p.diff.files, f)
+	case strings.HasPrefix(header, "diff --git "):
+		names := strings.TrimPrefix(header, "diff --git ") // without renames, the two are one
+		p.file = p.byPath[git.Unquote(names[:len(names)/2])]
+		p.inHunk, p.offset = false, 0
+		if p.file == nil {
+			return fmt.Errorf("git printed a patch for a file that it did not list: %q", header)
+		}
+	case p.file != nil && len(fields) >= 3 && strings.HasPrefix(header, "@@ "):
 		start, _, _ := strings.Cut(fields[2], ",")
-		first, _ := strconv.ParseInt(start, 10, 32)
-		sc.inHunk, sc.line = true, int32(first)
-	case len(fields) >= 2 && fields[0] == "index":
-		old, blob, _ := strings.Cut(fields[1], "..")
-		sc.current().blob, sc.current().whole = blob, strings.Trim(old, "0") == "" || strings.Trim(blob, "0") == ""
-		fallthrough
-	default:
-		sc.current().skipped = sc.current().skipped || !sc.inHunk && !strings.HasPrefix(header, "---") && !strings.HasPrefix(header, "+++") && strings.HasSuffix(header, " "+git.Gitlink)
+		first, err := strconv.Atoi(start)
+		p.inHunk, p.line = true, max(first, 1)
+		return err
+	case strings.HasPrefix(header, " "):
+		p.line++
 	}
+	return nil
 }
 
-func (sc *patchScan) readContent(line []byte, added bool) {
-	f, number := sc.current(), sc.line
+func blobOf(mode, id string) string {
+	if mode == git.Gitlink || strings.Trim(id, "0") == "" {
+		return ""
+	}
+	return id
+}
+
+func (p *patchReader) readContent(line []byte, added bool) {
+	number := 0
 	if added {
-		sc.line++
+		number = p.line
+		p.line++
 	}
-	if f.whole && sc.offset < binaryProbe {
-		f.skipped = f.skipped || isBinary(line[:min(len(line), binaryProbe-sc.offset)])
-		sc.offset += len(line)
+	if p.file.probed && p.offset < binaryProbe {
+		p.file.binary = p.file.binary || isBinary(line[:min(len(line), binaryProbe-p.offset)])
+		p.offset += len(line)
 	}
-	if !f.skipped {
-		sc.match(line, number, added)
+	if !p.file.binary && (p.file.blob != "" || !added) {
+		p.set.matchLine(p.diff, p.file, line, number)
 	}
-}
-
-func (sc *scan) isSkipped(h hit) bool { return h.line > 0 && sc.files[h.file].skipped }
-
-// dropBinary looks at the beginning of each changed file with a hit, which the patch did not show.
-func (sc *scan) dropBinary(client git.Client) error {
-	var asked []*file
-	var blobs strings.Builder
-	for _, h := range sc.hits {
-		if f := &sc.files[h.file]; h.line > 0 && !f.whole {
-			f.whole, asked = true, append(asked, f)
-			blobs.WriteString(f.blob + "\n")
-		}
-	}
-	if len(asked) == 0 {
-		return nil
-	}
-	query := client.Feed(strings.NewReader(blobs.String()), "cat-file", "--batch=%(objectsize)")
-	reader := bufio.NewReaderSize(query, 64<<10)
-	for _, f := range asked {
-		var size int
-		if _, err := fmt.Fscanln(reader, &size); err != nil {
-			return cmp.Or(query.Close(), err)
-		}
-		start, _ := reader.Peek(min(size, binaryProbe))
-		f.skipped = isBinary(start)
-		_, _ = reader.Discard(size + 1) // a short read shows in git's status
-	}
-	sc.hits = slices.DeleteFunc(sc.hits, sc.isSkipped)
-	return query.Close()
 }

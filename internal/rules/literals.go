@@ -1,92 +1,57 @@
-// Package rules holds a change against the policy's commit rules.
 package rules
 
 import (
 	"bytes"
-	"errors"
-	"regexp"
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/coregx/ahocorasick"
-
-	"gitlatch/config"
 )
 
-// Set is some rules, ready to match.
-type Set struct {
-	rules    []config.Rule
-	parsed   []*syntax.Regexp // nil for a rule on paths alone
-	compiled []*regexp.Regexp // on first use: most patterns are never needed
+// sieve tells which rules may match a line. One pass finds the texts that the patterns cannot
+// match without, so that more rules cost little more.
+type sieve struct {
+	texts    []string
+	owners   []int // for each text, its rule
+	unaided  []int // the rules with no such text, which are tried on every line
+	folds    bool
+	literals *ahocorasick.Automaton
 
-	// One pass finds the texts that the patterns cannot match without, so that more rules
-	// cost little more. The rest are tried on every line.
-	literals  *ahocorasick.Automaton
-	owners    []int // for each literal, its rule
-	folds     bool
-	unaided   []int
 	lowered   []byte
 	candidate []int
 }
 
-// Validate reports each rule whose pattern does not compile.
-func Validate(policy *config.Policy) error {
-	var problems []error
-	for _, rule := range policy.Rules {
-		_, err := parse(rule)
-		problems = append(problems, err)
+// add takes a rule's pattern, or nil for one that matches every line.
+func (s *sieve) add(rule int, pattern *syntax.Regexp) {
+	var needed []string
+	if pattern != nil {
+		needed = s.required(pattern)
 	}
-	return errors.Join(problems...)
+	if needed == nil {
+		s.unaided = append(s.unaided, rule)
+	}
+	for _, text := range needed {
+		s.texts = append(s.texts, text)
+		s.owners = append(s.owners, rule)
+	}
 }
 
-func parse(rule config.Rule) (*syntax.Regexp, error) {
-	if rule.Pattern == "" {
-		return nil, nil
-	}
-	parsed, err := syntax.Parse(rule.Pattern, syntax.Perl)
-	if err != nil {
-		return nil, rule.Origin.Errorf("pattern", "rule %s: %v", rule.ID, err)
-	}
-	return parsed, nil
-}
-
-// Compile prepares rules.
-func Compile(rules []config.Rule) (*Set, error) {
-	s := &Set{rules: rules, parsed: make([]*syntax.Regexp, len(rules)), compiled: make([]*regexp.Regexp, len(rules))}
-	var literals []string
-	for i, rule := range rules {
-		parsed, err := parse(rule)
-		if s.parsed[i] = parsed; err != nil {
-			return nil, err
-		} else if parsed == nil {
-			continue
-		}
-		needed := s.required(parsed)
-		if needed == nil {
-			s.unaided = append(s.unaided, i)
-		}
-		for _, literal := range needed {
-			literals, s.owners = append(literals, literal), append(s.owners, i)
-		}
-	}
-	if len(literals) == 0 {
-		return s, nil
+func (s *sieve) build() (err error) {
+	if len(s.texts) == 0 {
+		return nil
 	}
 	builder := ahocorasick.NewBuilder()
-	for _, literal := range literals {
-		builder.AddPattern(bytes.Clone(s.fold([]byte(literal))))
+	for _, text := range s.texts {
+		builder.AddPattern(bytes.Clone(s.fold([]byte(text))))
 	}
-	var err error
 	s.literals, err = builder.Build()
-	return s, err
+	return err
 }
 
 // required returns texts of which every match holds one, or nil if it knows of none.
-func (s *Set) required(re *syntax.Regexp) []string {
+func (s *sieve) required(re *syntax.Regexp) []string {
 	if exact := s.exact(re); exact != nil && !slices.Contains(exact, "") {
 		return exact
 	}
@@ -115,11 +80,13 @@ func (s *Set) required(re *syntax.Regexp) []string {
 		run := []string{""}
 		for _, sub := range re.Sub {
 			next := s.exact(sub)
-			if run = product(run, next); run == nil {
+			run = product(run, next)
+			if run == nil {
 				consider(s.required(sub))
-				if run = next; run == nil {
-					run = []string{""}
-				}
+				run = next
+			}
+			if run == nil {
+				run = []string{""}
 			}
 			consider(run)
 		}
@@ -137,7 +104,7 @@ func shortest(texts []string) int {
 const maxAlternatives = 16
 
 // exact returns all that re can match, if that is only a few texts.
-func (s *Set) exact(re *syntax.Regexp) (texts []string) {
+func (s *sieve) exact(re *syntax.Regexp) (texts []string) {
 	switch re.Op {
 	case syntax.OpEmptyMatch, syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary:
 		return []string{""}
@@ -150,7 +117,8 @@ func (s *Set) exact(re *syntax.Regexp) (texts []string) {
 	case syntax.OpCharClass:
 		for i := 0; i < len(re.Rune); i += 2 {
 			for r := re.Rune[i]; r <= re.Rune[i+1]; r++ {
-				if texts = append(texts, string(r)); len(texts) > 4 || r == '\ufffd' {
+				texts = append(texts, string(r))
+				if len(texts) > 4 || r == '\ufffd' {
 					return nil
 				}
 			}
@@ -160,7 +128,8 @@ func (s *Set) exact(re *syntax.Regexp) (texts []string) {
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			more := s.exact(sub)
-			if texts = append(texts, more...); more == nil || len(texts) > maxAlternatives {
+			texts = append(texts, more...)
+			if more == nil || len(texts) > maxAlternatives {
 				return nil
 			}
 		}
@@ -186,7 +155,7 @@ func product(heads, tails []string) (texts []string) {
 }
 
 // fold maps letters that match each other to one, if any pattern ignores case.
-func (s *Set) fold(line []byte) []byte {
+func (s *sieve) fold(line []byte) []byte {
 	if !s.folds {
 		return line
 	}
@@ -212,7 +181,7 @@ func smallestFold(r rune) rune {
 }
 
 // candidates returns the rules that may match a line. The result is valid until the next call.
-func (s *Set) candidates(line []byte) []int {
+func (s *sieve) candidates(line []byte) []int {
 	if s.literals == nil {
 		return s.unaided
 	}
@@ -238,39 +207,4 @@ func (s *Set) candidates(line []byte) []int {
 		add(match.PatternID)
 	}
 	return s.candidate
-}
-
-// find returns where a rule's pattern first matches a line, or -1.
-func (s *Set) find(rule int, line []byte) int {
-	if s.compiled[rule] == nil {
-		s.compiled[rule] = regexp.MustCompile(s.rules[rule].Pattern)
-	}
-	if at := s.compiled[rule].FindIndex(line); at != nil {
-		return at[0]
-	}
-	return -1
-}
-
-// covers reports whether a rule applies to a file. No rule applies to the policy itself.
-func covers(rule config.Rule, path string) bool {
-	matches := func(glob string) bool {
-		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		// A folder's name stands for all that is in it.
-		return strings.HasPrefix(path, strings.TrimSuffix(glob, "/")+"/") || doublestar.MatchUnvalidated(glob, path) ||
-			strings.HasSuffix(glob, "/") && doublestar.MatchUnvalidated(glob+"**", path)
-	}
-	return path != config.RepoFile && (len(rule.Paths) == 0 || slices.ContainsFunc(rule.Paths, matches)) && !slices.ContainsFunc(rule.Exclude, matches)
-}
-
-// Fires reports whether a rule fires on an example: a line, or for a rule on paths a path.
-func (s *Set) Fires(rule int, example string) bool {
-	if s.parsed[rule] == nil {
-		return covers(s.rules[rule], example)
-	}
-	for line := range bytes.Lines([]byte(example)) {
-		if line = bytes.TrimRight(line, "\r\n"); slices.Contains(s.candidates(line), rule) && s.find(rule, line) >= 0 {
-			return true
-		}
-	}
-	return false
 }

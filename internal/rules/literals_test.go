@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -55,18 +54,24 @@ func FuzzFires(f *testing.F) {
 	})
 }
 
-func FuzzScan(f *testing.F) {
-	f.Add("diff --git a a\nindex 0..1 100644\n--- a\n+++ a\n@@ -1 +1,2 @@\n-x\n+x\n+bad\n\\ No newline\n", "bad\n+++ b\n@@ -0 +9 @@\ndiff --git c c")
-	set, _ := Compile([]config.Rule{{Advice: config.Advice{ID: "a"}, Pattern: "bad"}, {Advice: config.Advice{ID: "b"}, Paths: []string{"a"}}})
+func FuzzPatchReader(f *testing.F) {
+	const start = ":000000 100644 0 1 A\tf\n\ndiff --git f f\n@@ -0,0 +1 @@\n"
+	f.Add(start+"-x\n+bad\n\\ No newline\n", "bad\n+++ b\n@@ -0 +9 @@\ndiff --git c c\n:0 0 0 0 A\tg")
+	set, _ := Compile([]config.Rule{{Pattern: "bad"}})
+	read := func(patch string) (*diff, error) {
+		d := &diff{added: map[int][]match{}, removed: map[int][]match{}}
+		return d, (&patchReader{set: set, diff: d}).readAll(strings.NewReader(patch))
+	}
 	f.Fuzz(func(t *testing.T, patch, content string) {
-		if found, err := set.readPatch(strings.NewReader(patch)); err == nil {
-			found.firings()
+		if d, err := read(patch); err == nil {
+			d.addedLines(set.rules[0])
 		}
 		// Whatever a text file holds, its lines are never taken for the patch's own.
 		lines := strings.Split(strings.ReplaceAll(content, "\x00", ""), "\n")
-		found, err := set.readPatch(strings.NewReader(fmt.Sprintf("diff --git f f\nindex 0..1\n@@ -0,0 +1 @@\n+%s\n+bad\n", strings.Join(lines, "\n+"))))
-		if err != nil || len(found.files) != 1 || int(found.hits[len(found.hits)-1].line) != len(lines)+1 {
-			t.Fatalf("%q: %+v, %v", content, found.hits, err)
+		d, err := read(start + "+" + strings.Join(lines, "\n+") + "\n+bad\n")
+		found := d.addedLines(set.rules[0])
+		if err != nil || len(d.files) != 1 || found[len(found)-1].Line != len(lines)+1 {
+			t.Fatalf("%q: %+v, %v", content, found, err)
 		}
 	})
 }
