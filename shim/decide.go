@@ -39,7 +39,9 @@ type Plan struct {
 	Stripped    *argv.Invocation // the call without what was taken out
 	Call        *argv.Invocation // and as git gets it
 	RelayFolder string           // to make before git starts
-	Waits       bool             // the shim outlives git, and records the outcome
+	// Receipt is how a commit that the call puts to the hooks counts as checked, or "" if it does not.
+	Receipt string
+	Waits   bool // the shim outlives git, and records the outcome
 }
 
 // Decide is the one decision behind the shim, the runtime hook, commit rules and explain.
@@ -73,6 +75,7 @@ func Decide(c Case) Plan {
 	if c.RelayFolder != "" && (c.Grant == nil || c.Call.Is("push")) {
 		plan.Call, plan.RelayFolder = launch.EnterRelay(plan.Call, c.RelayFolder), c.RelayFolder
 	}
+	plan.Receipt = c.receipt(plan.Findings)
 	plan.Waits = c.InRepo && !c.ByGit && facts.MakesOrPublishes(c.Call)
 	return plan
 }
@@ -92,6 +95,25 @@ func (c Case) modeOf(f guard.Finding) config.Mode {
 		return min(c.Policy.Mode(config.SkipEnv, c.Agent), config.Strip)
 	}
 	return mode
+}
+
+// receipt excuses what a person or the policy lets past the hooks. A draft is checked when it goes
+// elsewhere, and so is work that was done while the hooks were not installed.
+func (c Case) receipt(findings []guard.Finding) string {
+	if c.Grant != nil {
+		return audit.ByPerson
+	}
+	how := audit.AtCommit
+	for _, finding := range findings {
+		switch {
+		case !finding.SkipsHooks || finding.Mode != config.Observe:
+		case c.Draft || finding.Rule == config.UninstalledHook:
+			return ""
+		default:
+			how = audit.ByPolicy
+		}
+	}
+	return how
 }
 
 func stricter(a, b string) string {

@@ -3,10 +3,12 @@ package shim
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"gitlatch/internal/audit"
 	"gitlatch/internal/git"
+	"gitlatch/internal/receipt"
 	"gitlatch/shim/facts"
 	"gitlatch/shim/guard"
 	"gitlatch/shim/launch"
@@ -18,6 +20,7 @@ type call struct {
 	attempt *audit.Record
 	relay   *launch.Relay
 	start   facts.Start
+	hooks   hooksAtStart
 }
 
 // prepare writes what has to be there before git starts. Trouble with that may overturn the ruling.
@@ -29,8 +32,13 @@ func prepare(ruling *Ruling, attempt *audit.Record) *call {
 		}
 	}
 	c.saveSnapshot()
-	if c.Waits {
+	c.StoreReceipts()
+	if c.Verdict != audit.Refuse && facts.ForgetsArrivals(f.Inv) && f.KnownRepo() != nil && f.Repo().WorkTree != "" {
+		_ = f.Ledger().NoteArrivals() // without them, a hook may run on work that needs none
+	}
+	if facts.MakesOrPublishes(f.Inv) && c.Waits {
 		c.start = f.Start()
+		c.hooks = lookAtHooks(f)
 	}
 	if c.RelayFolder != "" && c.Verdict != audit.Refuse {
 		if err := c.openRelay(); err != nil {
@@ -58,15 +66,8 @@ func (s *Shim) recordOutcome(c *call, ending launch.Ending) {
 		Agent: attempt.Agent, Session: attempt.Session,
 		Exit: &ending.Status, Signal: ending.Signal, DurationMS: ending.Took.Milliseconds(),
 	}
-	made, madeErr := c.Facts.Made(c.start)
-	for _, commit := range made {
-		outcome.Commits = append(outcome.Commits, commit.ID)
-	}
-	var pushedErr error
-	outcome.Pushed, pushedErr = c.pushed(ending)
-	problem := errors.Join(madeErr, pushedErr)
-	if problem != nil {
-		outcome.Notes = append(outcome.Notes, "the commits of this call are not known: "+problem.Error())
+	if err := c.addCommits(outcome, ending); err != nil {
+		outcome.Notes = append(outcome.Notes, "not all is known about the commits of this call: "+err.Error())
 	}
 	s.Answers.Forget()
 	if err := s.Log().Write(outcome); err != nil && len(c.Facts.Warnings) == 0 {
@@ -74,32 +75,50 @@ func (s *Shim) recordOutcome(c *call, ending launch.Ending) {
 	}
 }
 
-// pushed returns the tips that a push published. If it failed for some refs, the others show in the remote-tracking ones.
-func (c *call) pushed(ending launch.Ending) ([]string, error) {
-	var updates []git.Update
-	var err error
-	switch {
-	case c.relay != nil:
-		updates, err = git.ParseUpdates(c.relay.Offered())
-	case c.Call.Is("send-pack"):
-		updates = c.start.Sending
-	}
-	var tips []string
-	for _, update := range updates {
-		if update.New != "" {
-			tips = append(tips, update.New)
+// addCommits adds what the call has made or pushed to its outcome, and stores the receipts.
+// A commit that gets none is checked at the push.
+func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
+	switch inv := c.Facts.Inv; {
+	case !facts.MakesOrPublishes(inv):
+		return nil
+	case inv.Is("push", "send-pack"):
+		updates, err := c.pushed(ending)
+		for _, update := range updates {
+			outcome.Pushed = append(outcome.Pushed, update.New)
 		}
+		outcome.Pushed = slices.Compact(slices.Sorted(slices.Values(outcome.Pushed)))
+		outcome.Receipts = c.notePushed(updates)
+		return err
 	}
-	slices.Sort(tips)
-	tips = slices.Compact(tips)
-	if ending.Status == 0 || len(tips) == 0 {
-		return tips, err
+	made, err := c.Facts.Made(c.start)
+	if err != nil {
+		return err
 	}
-	out, err := c.Facts.Git.Output("for-each-ref", "--format=%(objectname)", "refs/remotes")
-	tracked := git.Split(out, "\n")
-	slices.Sort(tracked)
-	return slices.DeleteFunc(tips, func(tip string) bool {
-		_, landed := slices.BinarySearch(tracked, tip)
+	for _, commit := range made {
+		outcome.Commits = append(outcome.Commits, commit.ID)
+	}
+	receipts, err := c.receiptsFor(made)
+	if err = errors.Join(err, c.Facts.Err()); err != nil || len(receipts) == 0 {
+		return err
+	}
+	outcome.Receipts = receipt.Logged(receipts, "")
+	return c.Facts.Ledger().Store(receipts)
+}
+
+// pushed returns the refs that a push has set. If it failed for some, the others show in the remote-tracking refs.
+func (c *call) pushed(ending launch.Ending) (updates []git.Update, err error) {
+	updates = c.start.Sending
+	if c.relay != nil {
+		updates, err = git.ParseUpdates(c.relay.Offered())
+	}
+	updates = slices.DeleteFunc(updates, func(update git.Update) bool { return update.New == "" })
+	if ending.Status == 0 || len(updates) == 0 {
+		return updates, err
+	}
+	out, err := c.Facts.Git.Output("for-each-ref", "--format=%(objectname) refs/heads/%(refname:lstrip=3)", "refs/remotes")
+	tracked := slices.Sorted(strings.Lines(out))
+	return slices.DeleteFunc(updates, func(update git.Update) bool {
+		_, landed := slices.BinarySearch(tracked, update.New+" "+update.Ref+"\n")
 		return !landed
 	}), err
 }

@@ -142,11 +142,12 @@ func (s *Shim) handOver(hook, env []string) error {
 func (s *Shim) allowsInside(request facts.Request, attempt string) bool {
 	request.Event = audit.NewID()
 	ruling := s.Judge(request)
-	if len(ruling.Findings) == 0 {
+	if len(ruling.Findings) == 0 { // the shim has given any warning about the call itself
 		return true
 	}
 	record := audit.New(audit.SourceShim, request.Args, request.Inside.CallerDir, request.Env.Get)
 	record.ID, record.Parent = request.Event, attempt
+	ruling.StoreReceipts()
 	ruling.Record(record)
 	s.Write(ruling, record)
 	fmt.Fprint(os.Stderr, ruling.Message())

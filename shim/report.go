@@ -11,6 +11,7 @@ import (
 	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
 	"gitlatch/internal/hooks"
+	"gitlatch/internal/receipt"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 	"gitlatch/shim/guard"
@@ -46,6 +47,10 @@ func (r *Ruling) Describe(record *audit.Record) {
 	if r.Waits {
 		record.Gates = hooks.Names(hooks.For(f.Configured().Gates, facts.Events(f.Inv)))
 	}
+	late := audit.AtPush
+	if record.Source == audit.SourceCLI {
+		late = audit.ByVerify
+	}
 	inherited, typed := false, false
 	for _, finding := range r.Findings {
 		if !finding.Inert || r.Verdict == audit.Pass {
@@ -55,6 +60,8 @@ func (r *Ruling) Describe(record *audit.Record) {
 		if r.strips(finding) {
 			record.Stripped = append(record.Stripped, guard.Texts(finding.Remove)...)
 		}
+		record.Unchecked = append(record.Unchecked, finding.Unchecked...)
+		record.Receipts = append(record.Receipts, receipt.Logged(finding.Receipts, late)...)
 		inherited, typed = inherited || finding.Inherited, typed || !finding.Inherited && !finding.Inert
 	}
 	record.Inherited = inherited && !typed

@@ -40,6 +40,7 @@ func forEachCase(t *testing.T, kind string, test func(*testing.T, *testbed.Bed, 
 				needGit(t, c.MinGit)
 				b := bedWith(t, c.Fixture)
 				b.Setup(c.Setup)
+				b.Bare("published") // some cases have broken the repository
 				test(t, b, c)
 			})
 		}

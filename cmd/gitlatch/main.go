@@ -52,6 +52,7 @@ func newApp() *cli.App {
 			runCommand(),
 			explainCommand(),
 			policyCommand(),
+			verifyCommand(),
 			checkCommand(),
 			latchCommand(),
 			pinCommand(),

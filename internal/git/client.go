@@ -73,6 +73,7 @@ func (g Client) Output(args ...string) (string, error) { return g.Start(args...)
 // Answers remembers questions, so that each is asked once.
 type Answers struct {
 	queries map[string]*Query
+	batches map[string]*batch
 	repos   map[string]*Repo
 }
 
@@ -101,6 +102,9 @@ func (g Client) Ask(args ...string) *Query {
 func (a *Answers) Forget() {
 	for _, query := range a.queries {
 		_ = query.Close()
+	}
+	for _, batch := range a.batches {
+		_ = batch.close()
 	}
 	*a = Answers{}
 }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gitlatch/internal/sys/files"
@@ -13,11 +14,10 @@ type Commit struct {
 	Parents []string
 }
 
-// Commits lists the history of some revisions, less that of those with a "^" and of the refs
-// that options name, such as --not --remotes. Children come before their parents.
-// A revision that this clone lacks is passed over.
+// Commits lists the history of some revisions, less that of those with a "^".
+// Children come before their parents. A revision that this clone lacks is passed over.
 func (g Client) Commits(revisions []string, options ...string) ([]Commit, error) {
-	args := append([]string{"rev-list", "--ignore-missing", "--stdin", "--parents", "--topo-order"}, options...)
+	args := slices.Concat([]string{"rev-list", "--ignore-missing", "--parents", "--topo-order"}, options, []string{"--stdin"})
 	out, err := g.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...).Output()
 	var commits []Commit
 	for line := range strings.Lines(out) {

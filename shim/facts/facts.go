@@ -10,6 +10,7 @@ import (
 	"gitlatch/config"
 	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
+	"gitlatch/internal/receipt"
 	"gitlatch/internal/sys/layout"
 	"gitlatch/shim/launch"
 )
@@ -100,6 +101,7 @@ type Facts struct {
 	views     map[string]*View
 	unskipped *View
 	latch     *Latch
+	ledger    *receipt.Ledger
 }
 
 // Open parses a call and finds real git for it.
@@ -163,7 +165,7 @@ func (f *Facts) Prefetch() {
 	if !f.repoAsked {
 		f.Git.StartRepo(config.RepoFile)
 	}
-	if Latches(f.Inv) && !f.Stale() && f.Inside == nil {
+	if (Latches(f.Inv) || MakesOrPublishes(f.Inv) || ForgetsArrivals(f.Inv)) && !f.Stale() && f.Inside == nil {
 		f.askConfig(nil)
 		f.askConfig(f.Suspects())
 	}

@@ -3,10 +3,12 @@ package facts
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gitlatch/argv"
 	"gitlatch/internal/git"
+	"gitlatch/internal/receipt"
 	"gitlatch/internal/sys/files"
 )
 
@@ -25,6 +27,12 @@ type Start struct {
 	// known are commits that were there, and that HEAD may be moved to.
 	known   []string
 	Sending []git.Update // by send-pack
+	// Staged means that the call goes on with an operation, and first commits what is staged.
+	Staged bool
+
+	head    git.Commit
+	picked  []git.Commit // by cherry-pick or revert
+	rebased []string     // the tips whose history a rebase may take commits from
 	err     error
 }
 
@@ -52,8 +60,80 @@ func (f *Facts) Start() Start {
 			}
 		}
 		start.known, start.err = f.Git.Tips(append(named, "HEAD"), "--branches")
+		if git.Exited(start.err, 128) { // git rejects a name in the call too
+			start.known, start.err = []string{repo.Head}, nil
+		}
+		start.err = cmp.Or(start.err, f.findSources(&start))
 	}
 	return start
+}
+
+// findSources notes the commits that the call may make others from.
+func (f *Facts) findSources(start *Start) (err error) {
+	inv, repo := f.Inv, f.Repo()
+	start.head = git.Commit{ID: repo.Head}
+	if inv.On("continue") && repo.Head != "" {
+		start.Staged = !f.Holds("diff-index", "--cached", "--quiet", repo.Head, "--")
+		start.head.Parents = strings.Fields(f.Ask("rev-parse", repo.Head+"^@"))
+	}
+	if inv.Is("rebase", "pull", "history") {
+		start.rebased = []string{repo.Head}
+		for _, folder := range []string{"/rebase-merge", "/rebase-apply"} {
+			tip, _ := files.Read(repo.GitDir+folder+"/orig-head", 256, 0)
+			start.rebased = append(start.rebased, strings.TrimSpace(string(tip)))
+		}
+		if branch := RebasedBranch(inv); inv.Is("rebase") && branch != "" {
+			start.rebased = append(start.rebased, f.Commit(branch))
+		}
+	}
+	if !inv.Is("cherry-pick", "revert") {
+		return nil
+	}
+	var names []string
+	for _, name := range inv.Operands {
+		if name == "-" {
+			name = "@{-1}"
+		}
+		names = append(names, name)
+	}
+	todo, _ := files.Read(repo.GitDir+"/sequencer/todo", 16<<20, 0)
+	for line := range strings.Lines(string(todo)) {
+		if words := strings.Fields(line); len(words) > 1 && len(inv.Operands) == 0 {
+			names = append(names, words[1])
+		}
+	}
+	start.picked, err = f.Git.Commits(names, "--no-walk") // which a range turns into a walk, as for git itself
+	if git.Exited(err, 128) {
+		return nil // git rejects them in the call too
+	}
+	return err
+}
+
+// RebasedBranch returns what a rebase checks out first, if it is told to.
+func RebasedBranch(inv *argv.Invocation) string {
+	if inv.On("root") {
+		return inv.Operand(0)
+	}
+	return inv.Operand(1)
+}
+
+// FollowsOrReplacesHead reports whether a commit has HEAD, as it was, or HEAD's parents for its own.
+func (s Start) FollowsOrReplacesHead(commit git.Commit) bool {
+	return slices.Contains(commit.Parents, s.head.ID) || slices.Equal(commit.Parents, s.head.Parents)
+}
+
+// Derivation returns the commits that the call has made with those that it had to make them from.
+func (f *Facts) Derivation(start Start, made []git.Commit) (receipt.Derivation, error) {
+	d := receipt.Derivation{Made: made, Sources: start.picked, Reverted: f.Inv.Is("revert")}
+	if len(start.rebased) == 0 {
+		return d, nil
+	}
+	// With --onto, the old history also holds a branch that was left behind, which may be long.
+	const squashed = 1000
+	var err error
+	tips := slices.DeleteFunc(start.rebased, func(tip string) bool { return tip == "" })
+	d.Sources, err = f.Git.Commits(append(git.Not(made[0].ID), tips...), "--max-count="+strconv.Itoa(len(made)+squashed))
+	return d, err
 }
 
 // hasPostCommit reports whether a hook could make further commits before the call ends.
@@ -82,7 +162,7 @@ func (f *Facts) Made(start Start) ([]git.Commit, error) {
 	for _, fetched := range git.ReadFetchHead(f.Repo()) {
 		known = append(known, fetched.ID)
 	}
-	return f.Git.Commits(append(git.Not(known...), after), "--not", "--remotes")
+	return f.Git.Commits(append(git.Not(known...), after), "--not", "--remotes", "--not")
 }
 
 // SendPackUpdates returns what a send-pack offers. It runs no hook that could tell, so the remote's side is not known.

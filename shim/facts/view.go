@@ -128,8 +128,12 @@ func (f *Facts) KnownRemote() string {
 // Configured is the repository as its files set it up, without anything that the call brings along.
 func (f *Facts) Configured() *View { return f.Without(f.Suspects()) }
 
-// Unskipped is the call without just those parts that take gates away from it.
+// Unskipped is the call without just those parts that take gates away from it. Inside git, and for a
+// call that runs no gate, the question is about other calls' gates, and so all of its parts are left out.
 func (f *Facts) Unskipped() *View {
+	if f.Inside != nil || !RunsGate(f.Inv) {
+		return f.Configured()
+	}
 	if f.unskipped == nil {
 		f.unskipped = f.Without(argv.Culprits(f.Suspects(), func(taken []argv.Part) bool {
 			return len(f.Lost(f.Without(taken))) > 0
@@ -156,7 +160,7 @@ func (v *View) Definition(events ...string) hooks.Definition {
 	return hooks.Definition{Place: v.Place, Folder: v.Folder, Gates: hooks.For(v.Gates, events), Events: events}
 }
 
-// Uninstalled returns the hooks that a tree declares and the view lacks.
-func (v *View) Uninstalled(tree hooks.Tree) []hooks.Declaration {
-	return hooks.Uninstalled(tree, v.Gates)
+// Uninstalled returns the hooks that a tree declares, and that neither the config nor the call sets up.
+func (f *Facts) Uninstalled(tree hooks.Tree) []hooks.Declaration {
+	return hooks.Uninstalled(tree, slices.Concat(f.Configured().Gates, f.Unskipped().Gates))
 }

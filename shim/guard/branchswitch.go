@@ -15,17 +15,9 @@ import (
 func mayLeaveBranch(inv *argv.Invocation) bool {
 	return inv.Is("checkout", "switch", "stash branch") ||
 		inv.Is("symbolic-ref", "update-ref") && inv.Operand(0) == "HEAD" && (inv.Command == "symbolic-ref" || inv.Off("deref")) ||
-		inv.Is("rebase") && rebasedBranch(inv) != "" ||
+		inv.Is("rebase") && facts.RebasedBranch(inv) != "" ||
 		inv.Is("branch") && inv.On("move", "M") ||
 		inv.Is("bisect") && inv.Operand(0) == "reset" && inv.Operand(1) != ""
-}
-
-// rebasedBranch returns what a rebase checks out first, if it is told to.
-func rebasedBranch(inv *argv.Invocation) string {
-	if inv.On("root") {
-		return inv.Operand(0)
-	}
-	return inv.Operand(1)
 }
 
 // branchSwitch finds a call that would take a pinned checkout off its branch.
@@ -78,7 +70,7 @@ func destination(f *facts.Facts) checkout {
 	case "update-ref":
 		return checkout{moves: true, start: inv.Operand(1), commit: f.Commit(inv.Operand(1))}
 	case "rebase":
-		return named(rebasedBranch(inv))
+		return named(facts.RebasedBranch(inv))
 	case "bisect":
 		return named(inv.Operand(1))
 	case "branch":

@@ -9,6 +9,7 @@ import (
 	"gitlatch/config"
 	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
+	"gitlatch/internal/receipt"
 	"gitlatch/internal/snapshot"
 	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
@@ -38,6 +39,11 @@ type Finding struct {
 	Remove    []argv.Part // taking these out fixes the call
 	Add       []string    // or adding these options
 	Inherited bool        // the caller typed none of that
+
+	Unchecked []string          // outgoing commits that had no receipt
+	Receipts  []receipt.Receipt // to store, since they have passed now
+	Unable    bool              // the hooks could not run on them
+	Output    string            // of the hook that did not pass them
 
 	Loss    *snapshot.Plan
 	Failure *git.Error // git's own, in a rehearsal of the call

@@ -44,6 +44,10 @@ func lookup(id string) guard {
 		return guard{looksAt: commitsOrPushes, before: uninstalledHook, stateful: true, keepsHooks: true}
 	case config.Plumbing:
 		return guard{looksAt: mayPlumb, before: plumbing, stateful: true, keepsHooks: true}
+	case config.Unchecked:
+		return guard{looksAt: sends, before: uncheckedSendPack, inside: unchecked, keepsHooks: true}
+	case config.ChecksChanged:
+		return guard{looksAt: commits, before: checksChanged, stateful: true}
 	case config.BranchSwitch:
 		return guard{looksAt: mayLeaveBranch, before: branchSwitch}
 	case config.ForcePush:
@@ -55,7 +59,7 @@ func lookup(id string) guard {
 }
 
 func commitsOrPushes(inv *argv.Invocation) bool {
-	return inv.Is("commit") && facts.Commits(inv) || facts.Pushes(inv)
+	return commits(inv) || facts.Pushes(inv)
 }
 
 // LooksAt reports whether any guard would look at a call.
@@ -143,7 +147,7 @@ func run(f *facts.Facts, id string, inspect Func, keepsHooks bool) []Finding {
 	for i := range found {
 		finding := &found[i]
 		finding.Rule = cmp.Or(finding.Rule, id)
-		finding.SkipsHooks = keepsHooks && !finding.Inert
+		finding.SkipsHooks = keepsHooks && !finding.Inert && finding.Rule == id
 		finding.Inherited = finding.Strippable() && !slices.ContainsFunc(finding.Remove, f.Typed)
 	}
 	return found

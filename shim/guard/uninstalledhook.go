@@ -15,7 +15,7 @@ func uninstalledHook(f *facts.Facts) ([]Finding, error) {
 	}
 	// Asking for HEAD's files is worth it only on a hint from the work tree, or to make a refusal sure.
 	sure := f.Policy.Mode(config.UninstalledHook, false) == config.Refuse || f.Inv.Is("push") && f.Mode(config.UninstalledHook) == config.Refuse
-	if !sure && len(f.Unskipped().Uninstalled(hooks.WorkTree(f.Repo().WorkTree))) == 0 {
+	if !sure && len(f.Uninstalled(hooks.WorkTree(f.Repo().WorkTree))) == 0 {
 		return nil, f.Err()
 	}
 	finding, runnable, found := Uninstalled(f)
@@ -30,7 +30,7 @@ func uninstalledHook(f *facts.Facts) ([]Finding, error) {
 // Uninstalled returns the finding for hooks that HEAD declares and git does not run, and
 // whether the program that installs them is here.
 func Uninstalled(f *facts.Facts) (finding Finding, runnable, found bool) {
-	declared := f.Unskipped().Uninstalled(f.HeadFile)
+	declared := f.Uninstalled(f.HeadFile)
 	if len(declared) == 0 {
 		return finding, false, false
 	}

@@ -139,7 +139,7 @@ func (r *Relay) Event() string { return strings.TrimPrefix(filepath.Base(r.Folde
 
 // Offer notes what git is about to push, for the shim that waits.
 func (r *Relay) Offer(input string) error {
-	return files.Append(r.Folder+"/offered", []byte(input), 0o600)
+	return files.Append(r.Folder+"/offered", []byte(input))
 }
 
 // Offered returns all that Offer has noted.

@@ -13,6 +13,11 @@ hooks() {
 
 save() { git add -A && git commit -qm "$1"; }
 
+# published makes all branches count as work that a remote has, so that a push runs no commit hook on them.
+published() {
+	git for-each-ref refs/heads --format='update refs/remotes/elsewhere/%(refname:short) %(objectname)' | git update-ref --stdin
+}
+
 make_template() {
 	set -e
 	mkdir -p "$CASE"/{home,tmp,realgit}

@@ -93,14 +93,15 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	return err
 }
 
-// Append adds data to a file in one write, so that parallel writers do not mix theirs.
-func Append(path string, data []byte, mode fs.FileMode) error {
-	file, info, err := Open(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, mode)
+// Append adds data to a file in one write, so that parallel writers do not mix theirs. A new
+// file can be read and written by those who can its folder, as in a repository that a group shares.
+func Append(path string, data []byte) error {
+	file, info, err := Open(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return err
 	}
-	if info.Size == 0 {
-		_ = file.Chmod(mode) // whatever the umask; this fails on another user's file, which has its mode
+	if folder, missing := os.Stat(filepath.Dir(path)); info.Size == 0 && missing == nil {
+		_ = file.Chmod(folder.Mode() & 0o666) // this fails on another user's file, which has its mode
 		err = InheritOwner(path)
 	}
 	_, unwritten := file.Write(data)

@@ -1,0 +1,113 @@
+package receipt
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
+)
+
+// version begins each line. A line of another version is passed over, which at worst runs a hook again.
+const version = "1"
+
+// journal is a file with a line for each entry: the version, a commit, and words about it.
+// Worktrees append to it side by side. When it is full it takes the place of the one before.
+type journal struct {
+	path string
+	full int64
+
+	entries map[string]string // a commit's latest words, as far as the files have been read
+	unread  string            // the rest of the file that is being read, from its end
+	opened  int
+	err     error
+}
+
+// find reads from the newest entry back, no further than it must.
+func (j *journal) find(commit string) ([]string, bool) {
+	words, found := j.entries[commit]
+	for !found && j.readEntry() {
+		words, found = j.entries[commit]
+	}
+	return strings.Fields(words), found
+}
+
+// all returns each commit's latest words.
+func (j *journal) all() map[string]string {
+	for j.readEntry() {
+	}
+	return j.entries
+}
+
+func (j *journal) readEntry() bool {
+	for j.unread == "" {
+		if j.opened == 2 {
+			return false
+		}
+		data, err := files.Read(j.path+[]string{"", ".old"}[j.opened], 64*j.full, syscall.O_NOFOLLOW)
+		if !errors.Is(err, fs.ErrNotExist) {
+			j.err = errors.Join(j.err, err)
+		}
+		j.unread = string(data)
+		j.unread = j.unread[:strings.LastIndexByte(j.unread, '\n')+1] // the last line may still be in the writing
+		j.opened++
+	}
+	start := strings.LastIndexByte(j.unread[:len(j.unread)-1], '\n') + 1
+	line := j.unread[start:]
+	j.unread = j.unread[:start]
+	if entry, known := strings.CutPrefix(line, version+" "); known {
+		commit, words, _ := strings.Cut(entry, " ")
+		if _, newer := j.entries[commit]; !newer {
+			j.remember(commit, words)
+		}
+	}
+	return true
+}
+
+func (j *journal) remember(commit, words string) {
+	if j.entries == nil {
+		j.entries = map[string]string{}
+	}
+	j.entries[commit] = words
+}
+
+// add appends entries, each a commit and its words.
+func (j *journal) add(entries [][]string) error {
+	var lines []byte
+	for _, entry := range entries {
+		if git.IsID(entry[0]) {
+			j.remember(entry[0], strings.Join(entry[1:], " "))
+			lines = append(lines, version+" "+strings.Join(entry, " ")+"\n"...)
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if err := files.MakeDir(filepath.Dir(j.path)); err != nil {
+		return err
+	}
+	j.rotate()
+	return files.Append(j.path, lines)
+}
+
+// rotate looks again under a lock, or a second writer would replace the full file with an empty one.
+func (j *journal) rotate() {
+	isFull := func() bool {
+		info, err := os.Lstat(j.path)
+		return err == nil && info.Size() >= j.full
+	}
+	if !isFull() {
+		return
+	}
+	if dir, err := os.Open(filepath.Dir(j.path)); err == nil {
+		defer dir.Close()
+		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
+	}
+	if isFull() {
+		_ = os.Rename(j.path, j.path+".old") // the append tells if the folder cannot be written
+	}
+}
