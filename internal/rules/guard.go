@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gitlatch/config"
 	"gitlatch/internal/git"
@@ -76,9 +77,15 @@ func outgoing(f *facts.Facts, tip, old string) (Work, error) {
 }
 
 func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {
-	work, err := Committed(f.Git, f.Repo(), commit)
+	work, err := Staged(f.Git, f.Repo())
 	if err != nil {
 		return nil, err
+	}
+	work.Commits[0].ID = commit
+	if !f.Inv.Is("commit") || f.Inv.On("amend") { // then it need not stand on HEAD
+		if work.Commits[0].Parents, err = f.Git.Parents(commit); err != nil {
+			return nil, err
+		}
 	}
 	findings, err := fire(f, work, commit, func(firings []Firing) string { return afterCommit(f, work.Commits[0], firings) })
 	before, _ := f.PolicyAt("HEAD") // a broken copy asked for nothing
@@ -94,22 +101,29 @@ func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {
 
 // fire checks work under the rules of the checkout and of its own tip.
 func fire(f *facts.Facts, work Work, tip string, advise func([]Firing) string) ([]guard.Finding, error) {
-	var findings []guard.Finding
-	policy := f.Policy
+	work.IsDraft = f.Policy.IsDraft
+	var firings []Firing
+	var err error
+	check := func(rules []config.Rule) {
+		var set *Set
+		if set, err = Compile(rules); err == nil {
+			firings, err = set.Check(f.Git, work)
+		}
+	}
+	// The tip seldom has further rules, so the check does not wait to hear of them.
+	var checking sync.WaitGroup
+	checking.Go(func() { check(f.Policy.Rules) })
 	file, broken := f.PolicyAt(tip)
+	checking.Wait()
+
+	var findings []guard.Finding
 	if broken != nil {
 		problem, _, _ := strings.Cut(broken.Error(), "\n")
 		what := "a copy of this repository's policy is not in force: " + problem
 		findings = append(findings, guard.Finding{Mode: config.Observe, OwnMode: true, What: what, Note: what})
-	} else if file != nil {
-		policy = policy.With(file)
+	} else if file != nil && len(f.Policy.With(file).Rules) > len(f.Policy.Rules) {
+		check(f.Policy.With(file).Rules)
 	}
-	set, err := Compile(policy.Rules)
-	if err != nil {
-		return nil, err
-	}
-	work.IsDraft = policy.IsDraft
-	firings, err := set.Check(f.Git, work)
 	if f.Inside.Commit != "" { // it does not come about, so its id would only confuse
 		for _, firing := range firings {
 			for i := range firing.Findings {

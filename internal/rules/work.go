@@ -49,19 +49,7 @@ func Staged(client git.Client, repo *git.Repo) (Work, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Work{}, err
 	}
-	return onHead(client, repo, Commit{Parents: strings.Fields(repo.Head + " " + string(merging))})
-}
-
-// Committed returns a commit that git is about to put on the branch.
-func Committed(client git.Client, repo *git.Repo, commit string) (Work, error) {
-	parents, err := client.Parents(commit)
-	if err != nil {
-		return Work{}, err
-	}
-	return onHead(client, repo, Commit{ID: commit, Parents: parents})
-}
-
-func onHead(client git.Client, repo *git.Repo, commit Commit) (work Work, err error) {
+	commit := Commit{Parents: strings.Fields(repo.Head + " " + string(merging))}
 	commit.Brought, err = broughtIn(client, repo)
 	return Work{Commits: []Commit{commit}, Branches: strings.Fields(repo.Branch)}, err
 }
