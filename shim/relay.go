@@ -68,13 +68,13 @@ func (s *Shim) relay(started facts.Request) error {
 			return err
 		}
 	}
+	hook := filepath.Join(relay.Hooks, event)
 	switch {
 	case event == hooks.PrePush:
 		err = s.beforePush(relay, request, started.Args)
-	case event == launch.RefUpdate && request.Args[1] != "push" && slices.Contains(started.Args[1:], "prepared"):
-		err = s.beforeCommit(relay, request, started.Args)
+	case event == launch.RefUpdate && request.Args[1] != "push":
+		err = s.beforeCommit(relay, request, started.Args, files.Executable(hook))
 	}
-	hook := filepath.Join(relay.Hooks, event)
 	if err != nil || !files.Executable(hook) || event == hooks.PrePush && relay.Unverified {
 		return err
 	}
@@ -118,7 +118,13 @@ func (s *Shim) beforePush(relay *launch.Relay, request facts.Request, hook []str
 	return relay.Offer(input)
 }
 
-func (s *Shim) beforeCommit(relay *launch.Relay, request facts.Request, hook []string) error {
+// beforeCommit judges the commit that HEAD is about to move to. git asks this hook up to seven
+// times, so after the one commit of git commit its link goes, unless the repository has the hook too.
+func (s *Shim) beforeCommit(relay *launch.Relay, request facts.Request, hook []string, shared bool) error {
+	once := request.Args[1] == "commit" && !shared
+	if !slices.Contains(hook[1:], "prepared") && (!once || !slices.Contains(hook[1:], "preparing")) {
+		return nil
+	}
 	input, err := relay.Input()
 	request.Inside.Commit = newHead(input, &relay.Repo)
 	switch {
@@ -128,6 +134,8 @@ func (s *Shim) beforeCommit(relay *launch.Relay, request facts.Request, hook []s
 		return s.handOver(hook, request.Env)
 	case !s.allowsInside(request, relay.Event()):
 		return errRefused
+	case once:
+		return os.Remove(hook[0])
 	}
 	return nil
 }

@@ -173,7 +173,7 @@ func TestRules_besideLFSAndSubmodules(t *testing.T) {
 		hooks .git/modules/lib/hooks; git -C lib commit -q --allow-empty -m inner; rm ../hooks.log`)
 	b.OK(`git lfs install --local; git lfs track '*.bin'; echo 1 > x.bin; save m; echo 2 > x.bin; git commit -am m; git push --recurse-submodules=on-demand
 		test "$(find ../remote.git/lfs/objects -type f | wc -l)" = 2`)
-	equal(t, "the submodule's hooks", ran(b), "pre-push")
+	equal(t, "the submodule's hooks", ran(b), "pre-commit commit-msg pre-push") // they had not seen its commit
 }
 
 func TestRules_movedOutOfAnExcludedFolder(t *testing.T) {
@@ -211,4 +211,27 @@ func TestRules_ofThePushedBranch(t *testing.T) {
 	b.Refused("git push origin main", "use-diag", "new.go:1")
 	b.Setup("git switch -q main; echo oops > .gitlatch.toml; save broken; git switch -q side")
 	testbed.Contains(t, b.OK("git push origin main").Stderr, "not in force")
+}
+
+func TestRules_othersWorkIsPushed(t *testing.T) {
+	const theirs = `git clone -q ../remote.git ../peer; (cd ../peer; export GIT_COMMITTER_EMAIL=other@example.invalid
+		git switch -qc rel; bad theirs.go; echo 2 >> migrations/1; save theirs; git push -q origin rel)
+		git init -q -b main ../lib; (cd ../lib; export GIT_COMMITTER_EMAIL=other@example.invalid; bad lib.go; save lib)`
+	const narrow = "git clone -q --single-branch file://$CASE/remote.git ../narrow; cd ../narrow; "
+	for name, line := range map[string]string{
+		"single-branch clone": narrow + "git fetch -q origin rel; git switch -qc fix FETCH_HEAD",
+		"fetch by hash":       narrow + "id=$(git -C ../peer rev-parse rel); git fetch -q origin $id; git switch -qc fix $id",
+		"clean backport":      "git fetch -q; git commit -q --allow-empty -m mine; git cherry-pick origin/rel",
+		"subtree":             "git subtree add -P migrations/lib ../lib main",
+		"squashed subtree":    "git subtree add --squash -P migrations/lib ../lib main",
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := rulesBed(t, "none")
+			b.Setup(bad + theirs)
+			b.OK(line + "; echo fine > fine.go; save fine; git push -q origin HEAD:refs/heads/first")
+			const from = "[ ! -d ../narrow ] || cd ../narrow; "
+			b.Setup(bad + from + "bad mine.go 2; save mine")
+			b.Refused(from+"git push origin HEAD:refs/heads/second", "fires on 1 added line\n    mine.go:1")
+		})
+	}
 }

@@ -77,10 +77,12 @@ func (j *judge) inDiffs(r *rule, find func(*diff) []Finding) ([]Finding, error) 
 	var found, passing []Finding
 	for i, findings := range each {
 		for _, f := range findings {
-			if f.Lasting || j.Net == nil {
+			switch {
+			case j.Commits[i].Excused && !f.Secret:
+			case f.Lasting || j.Net == nil:
 				f.Commit = j.Commits[i].ID
 				found = append(found, f)
-			} else {
+			default:
 				passing = append(passing, f)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"gitlatch/config"
-	"gitlatch/internal/git"
+	"gitlatch/internal/audit"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 	"gitlatch/shim/guard"
@@ -21,12 +21,13 @@ func Guard(f *facts.Facts) ([]guard.Finding, error) {
 	if f.Inside.Commit != "" {
 		return guardCommit(f, f.Inside.Commit)
 	}
+	tips, err := pushedTips(f)
+	if err != nil {
+		return nil, err
+	}
 	var all []guard.Finding
-	for i, update := range f.Inside.Updates {
-		if update.New == "" || slices.ContainsFunc(f.Inside.Updates[:i], func(u git.Update) bool { return u.New == update.New }) {
-			continue
-		}
-		findings, err := guardPush(f, update)
+	for _, tip := range tips {
+		findings, err := guardPush(f, tip)
 		all = append(all, findings...)
 		if err != nil || refuses(f, findings) {
 			return all, err
@@ -39,41 +40,79 @@ func refuses(f *facts.Facts, findings []guard.Finding) bool {
 	return !f.Policy.Observing && slices.ContainsFunc(findings, func(found guard.Finding) bool { return found.Mode == config.Refuse })
 }
 
-// guardPush judges a pushed object, with all the branches that it goes to.
-func guardPush(f *facts.Facts, update git.Update) ([]guard.Finding, error) {
-	tip, err := f.Git.Peel(update.New, "commit")
-	if err != nil || tip == "" {
-		return nil, err
+// pushed is a commit that a push sends, perhaps to several refs.
+type pushed struct {
+	commit   string
+	branches []string
+	replaces []string // the commits that those refs have now, as far as this clone knows them
+	foreign  bool
+}
+
+func pushedTips(f *facts.Facts) ([]*pushed, error) {
+	var tips []*pushed
+	var ids []string
+	byID := map[string]*pushed{}
+	commitOf := func(object string) string {
+		if object == "" {
+			return ""
+		}
+		return f.Object(object + "^{commit}").ID
 	}
-	work, err := outgoing(f, tip, update.Old)
-	if err != nil {
-		return nil, err
+	for _, update := range f.Inside.Updates {
+		id := commitOf(update.New)
+		if id == "" {
+			continue
+		}
+		if byID[id] == nil {
+			byID[id] = &pushed{commit: id}
+			tips = append(tips, byID[id])
+			ids = append(ids, id)
+		}
+		if branch, isBranch := strings.CutPrefix(update.Ref, "refs/heads/"); isBranch {
+			byID[id].branches = append(byID[id].branches, branch)
+		}
+		byID[id].replaces = append(byID[id].replaces, strings.Fields(commitOf(update.Old))...)
 	}
-	for _, other := range f.Inside.Updates {
-		if branch, isBranch := strings.CutPrefix(other.Ref, "refs/heads/"); isBranch && other.New == update.New {
-			work.Branches = append(work.Branches, branch)
+	if len(tips) < 2 {
+		return tips, f.Err()
+	}
+	// One question rules out all the old tags.
+	own, err := f.Ledger().Own(ids)
+	for _, tip := range tips {
+		tip.foreign = true
+	}
+	for _, commit := range own {
+		if tip := byID[commit.ID]; tip != nil {
+			tip.foreign = false
 		}
 	}
+	return tips, cmp.Or(f.Err(), err)
+}
+
+func guardPush(f *facts.Facts, tip *pushed) ([]guard.Finding, error) {
+	var work Work
+	if !tip.foreign {
+		outgoing, err := f.Outgoing(tip.commit)
+		if err != nil {
+			return nil, err
+		}
+		// After a rebase, the remote has the same lines in the commits that it is about to lose.
+		dropped := slices.DeleteFunc(tip.replaces, func(old string) bool { return slices.Contains(outgoing.Bases, old) })
+		var commits []Commit
+		for _, commit := range outgoing.Commits {
+			if commit.How != audit.Foreign {
+				commits = append(commits, Commit{ID: commit.ID, Parents: commit.Parents, Brought: dropped, Excused: commit.How == audit.ByPerson})
+			}
+		}
+		work = Series(tip.commit, commits, outgoing.Bases)
+	}
+	work.Branches = tip.branches
 	if len(work.Commits)+len(work.Branches) == 0 {
 		return nil, nil
 	}
-	return fire(f, work, tip, func(firings []Firing) string {
-		return "Nothing was pushed. " + AfterRange(work, tip, f.Repo().Head, firings)
+	return fire(f, work, tip.commit, func(firings []Firing) string {
+		return "Nothing was pushed. " + AfterRange(work, tip.commit, f.Repo().Head, firings)
 	})
-}
-
-func outgoing(f *facts.Facts, tip, old string) (Work, error) {
-	commits, bases, err := list(f.Git, "--topo-order", "--ignore-missing", "--boundary", tip, "--not", cmp.Or(old, "refs/none"), "--remotes")
-	if err != nil {
-		return Work{}, err
-	}
-	// After a rebase, the remote has these lines in other commits.
-	if old, err = f.Git.Peel(old, "commit"); old != "" && !slices.Contains(bases, old) {
-		for i := range commits {
-			commits[i].Brought = []string{old}
-		}
-	}
-	return Series(tip, commits, bases), err
 }
 
 func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {

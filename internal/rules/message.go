@@ -53,7 +53,9 @@ func (j *judge) inMessages(r *rule) ([]Finding, error) {
 		if finding.Secret {
 			finding.Text = audit.Mask
 		}
-		found = append(found, finding)
+		if finding.Secret || !commit.Excused {
+			found = append(found, finding)
+		}
 	}
 	return found, nil
 }

@@ -27,6 +27,7 @@ type Commit struct {
 	ID      string // empty for the index
 	Parents []string
 	Brought []string // other commits that it takes lines from, such as the one that is picked
+	Excused bool     // a person let it past, but may not have seen a secret in it
 
 	net bool // the parent is not its real one
 }

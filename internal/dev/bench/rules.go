@@ -58,7 +58,23 @@ func stageEdits(dir string) {
 	stageGoSource(dir, 40_000)
 }
 
+// underRules times the calls that the relay has a part in.
+func underRules() {
+	makeRepo("under-rules", 2, 5)
+	writeRules("under-rules", 2)
+	sh("under-rules", "git add .; git commit -qm rules; git push -q")
+	const edit = "echo $RANDOM > d1/xaaa"
+	fmt.Println(overheadHeader)
+	overhead(300, "`commit` with two commit rules", job{dir: "under-rules", before: edit}, "commit -qam edit")
+	sh("under-rules", "git push -q; rm -r .git/hooks/pre-commit .git/gitlatch")
+	overhead(300, "the same with no hook", job{dir: "under-rules", before: edit}, "commit -qam edit")
+	sh("under-rules", "git push -q")
+	overhead(100, "`push` of a commit", job{dir: "under-rules", before: edit + "; git commit -qam edit"}, "push -q")
+	fmt.Println()
+}
+
 func rules() {
+	underRules()
 	fmt.Println("| Staged | Rules | `gitlatch check`, ms | Resident, MB | gitleaks, ms | Times as fast | With keywords, ms | Times as fast | `git diff`, ms |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
 	const violation = `echo 'otel.Tracer("x")' >> f3.go; git add .`
