@@ -19,11 +19,12 @@ type Case struct {
 	Policy   *config.Policy
 	Grant    *grant.Grant
 
-	Agent     bool // an agent makes the call
-	CanRetype bool // and has not yet run its line, so it can take out a switch by itself
-	Draft     bool // the call commits or pushes only to draft branches
-	ByGit     bool // a rebase or a hook makes the call
-	InRepo    bool
+	Agent      bool // an agent makes the call
+	CanRetype  bool // and has not yet run its line, so it can take out a switch by itself
+	Draft      bool // the call commits or pushes only to draft branches
+	ByGit      bool // a rebase or a hook makes the call
+	InRepo     bool
+	MayDestroy bool // it is not known to be harmless to uncommitted work
 
 	Nest        *launch.Nest // set if git runs the user's text
 	ExecDir     string       // which then stands in for git's exec path
@@ -41,6 +42,7 @@ type Plan struct {
 	RelayFolder string           // to make before git starts
 	// Receipt is how a commit that the call puts to the hooks counts as checked, or "" if it does not.
 	Receipt string
+	Holds   bool // the shim holds the uncommitted work, and if there is any, waits to see what is gone
 	Waits   bool // the shim outlives git, and records the outcome
 }
 
@@ -68,7 +70,7 @@ func Decide(c Case) Plan {
 	if plan.Verdict == audit.Refuse {
 		return plan
 	}
-	if c.Nest != nil && c.Grant == nil {
+	if c.Nest != nil && (c.Grant == nil || c.Nest.Pull) {
 		plan.Call = c.Nest.Enter(plan.Call, c.ExecDir)
 	}
 	// A granted push keeps the relay, which then only notes what is sent.
@@ -76,6 +78,7 @@ func Decide(c Case) Plan {
 		plan.Call, plan.RelayFolder = launch.EnterRelay(plan.Call, c.RelayFolder), c.RelayFolder
 	}
 	plan.Receipt = c.receipt(plan.Findings)
+	plan.Holds = c.MayDestroy && !c.ByGit
 	plan.Waits = c.InRepo && !c.ByGit && facts.MakesOrPublishes(c.Call)
 	return plan
 }

@@ -32,8 +32,9 @@ func (s *Shim) Rule(f *facts.Facts, findings []guard.Finding) *Ruling {
 		c.Agent, c.Draft = f.ByAgent(), f.Draft()
 	}
 	launches := f.Line == nil && f.Inside == nil && f.Git.Path != ""
-	if launches && f.RunsUserText() && f.ExecPath() != "" {
-		c.Nest, c.ExecDir = &launch.Nest{Event: f.Event, PID: os.Getpid(), ExecPath: f.ExecPath()}, s.Install.ExecDir
+	c.MayDestroy = launches && f.MayDestroy()
+	if launches && f.Nests() && f.ExecPath() != "" {
+		c.Nest, c.ExecDir = &launch.Nest{Event: f.Event, PID: os.Getpid(), ExecPath: f.ExecPath(), Pull: f.Inv.Is("pull")}, s.Install.ExecDir
 		if f.Inv.Is("rebase") && f.Repo() != nil {
 			c.Nest.Rebase = f.Repo().GitDir
 		}
@@ -43,7 +44,7 @@ func (s *Shim) Rule(f *facts.Facts, findings []guard.Finding) *Ruling {
 	}
 	heldUp := slices.ContainsFunc(findings, func(found guard.Finding) bool { return !found.Inert })
 	if c.Grant == nil && (heldUp || c.RelayFolder != "") {
-		c.Grant = s.claimGrant(f)
+		c.Grant = claimGrant(f)
 	}
 	return &Ruling{Plan: Decide(c), Facts: f}
 }
@@ -55,11 +56,11 @@ func (s *Shim) RuleBlind(request facts.Request, trouble guard.Finding) *Ruling {
 }
 
 // claimGrant returns the grant that waits for a call. Of parallel calls, only one gets it.
-func (s *Shim) claimGrant(f *facts.Facts) *grant.Grant {
-	if s.Broken != nil || f.Inside != nil || f.Git.Path == "" || f.Repo() == nil {
+func claimGrant(f *facts.Facts) *grant.Grant {
+	if f.Source.Broken != nil || f.Inside != nil || f.Git.Path == "" || f.Repo() == nil {
 		return nil
 	}
-	waiting := grant.Find(f.Repo(), f.Identity(), s.Policy.Allow)
+	waiting := grant.Find(f.Repo(), f.Identity(), f.Source.Policy.Allow)
 	if waiting == nil || !f.Preview && !waiting.Use() {
 		return nil
 	}

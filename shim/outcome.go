@@ -9,6 +9,7 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/git"
 	"gitlatch/internal/receipt"
+	"gitlatch/internal/snapshot"
 	"gitlatch/shim/facts"
 	"gitlatch/shim/guard"
 	"gitlatch/shim/launch"
@@ -21,6 +22,7 @@ type call struct {
 	relay   *launch.Relay
 	start   facts.Start
 	hooks   hooksAtStart
+	held    *snapshot.Held
 }
 
 // prepare writes what has to be there before git starts. Trouble with that may overturn the ruling.
@@ -31,7 +33,7 @@ func prepare(ruling *Ruling, attempt *audit.Record) *call {
 			f.Warn("this repository's hooks could not be latched, so their loss would go unnoticed: " + err.Error())
 		}
 	}
-	c.saveSnapshot()
+	c.hold()
 	c.StoreReceipts()
 	if c.Verdict != audit.Refuse && facts.ForgetsArrivals(f.Inv) && f.KnownRepo() != nil && f.Repo().WorkTree != "" {
 		_ = f.Ledger().NoteArrivals() // without them, a hook may run on work that needs none
@@ -53,10 +55,13 @@ func (c *call) cleanUp() {
 	if c.relay != nil {
 		c.relay.Close()
 	}
+	if c.held != nil {
+		c.held.Release()
+	}
 }
 
 // recordOutcome logs how git ended, and what it made or published.
-func (s *Shim) recordOutcome(c *call, ending launch.Ending) {
+func (s *Shim) recordOutcome(c *call, ending *launch.Ending) {
 	attempt := c.attempt
 	outcome := &audit.Record{
 		V: attempt.V, Release: attempt.Release, ID: audit.NewID(), Time: time.Now(), Parent: attempt.ID,
@@ -66,7 +71,8 @@ func (s *Shim) recordOutcome(c *call, ending launch.Ending) {
 		Agent: attempt.Agent, Session: attempt.Session,
 		Exit: &ending.Status, Signal: ending.Signal, DurationMS: ending.Took.Milliseconds(),
 	}
-	if err := c.addCommits(outcome, ending); err != nil {
+	s.settle(c, ending, outcome)
+	if err := c.addCommits(outcome, *ending); err != nil {
 		outcome.Notes = append(outcome.Notes, "not all is known about the commits of this call: "+err.Error())
 	}
 	s.Answers.Forget()

@@ -46,6 +46,11 @@ func Main(args []string, env argv.Env) int {
 	if launch.InRelay(args[0]) {
 		return s.Relay(request)
 	}
+	if launch.InPull(env) {
+		if f := s.Open(request); f.IsStepOfPull() {
+			return s.runStep(f)
+		}
+	}
 	return s.Run(request)
 }
 
@@ -57,7 +62,7 @@ func (s *Shim) Run(request facts.Request) int {
 
 	call := prepare(ruling, attempt)
 	ruling.Record(attempt)
-	attempt.Awaited = ruling.Waits
+	attempt.Awaited = ruling.Waits || call.held != nil
 	s.Write(ruling, attempt)
 	_, _ = os.Stderr.WriteString(ruling.Message())
 	if ruling.Verdict == audit.Refuse {
@@ -67,7 +72,7 @@ func (s *Shim) Run(request facts.Request) int {
 
 	git, args, env := ruling.Facts.Git.Path, ruling.GitCall(), ruling.Facts.Git.Marked(ruling.Call.Env)
 	s.Answers.Forget()
-	if !ruling.Waits {
+	if !attempt.Awaited {
 		say(launch.Exec(git, args, env).Error())
 		return statusNoGit
 	}
@@ -76,7 +81,7 @@ func (s *Shim) Run(request facts.Request) int {
 		say(err.Error())
 		ending.Status = statusNoGit
 	}
-	s.recordOutcome(call, ending)
+	s.recordOutcome(call, &ending)
 	call.cleanUp()
 	return ending.Repeat()
 }
@@ -90,7 +95,7 @@ func (s *Shim) Log() audit.Log {
 // or becomes a refusal where the policy requires the record.
 func (s *Shim) Write(ruling *Ruling, record *audit.Record) {
 	switch err := s.Log().Write(record); {
-	case err == nil || !guard.LooksAt(ruling.Facts.Inv):
+	case err == nil || !guard.LooksAt(ruling.Facts.Inv) && !record.Awaited:
 	case s.Policy.Log.Required && ruling.Verdict != audit.Refuse:
 		ruling.overturn(guard.Trouble("log", "the policy requires a record of this call", err, "make "+s.Install.LogDir+" writable"))
 	default:

@@ -2,35 +2,186 @@ package shim
 
 import (
 	"fmt"
+	"os"
+	"slices"
 
 	"gitlatch/config"
 	"gitlatch/internal/audit"
+	"gitlatch/internal/hooks"
 	"gitlatch/internal/snapshot"
+	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 	"gitlatch/shim/guard"
+	"gitlatch/shim/launch"
 )
 
-// saveSnapshot keeps what the call would destroy, or else refuses the call.
-func (c *call) saveSnapshot() {
-	for _, finding := range c.Findings {
-		if finding.Loss == nil || finding.Mode == config.Observe || c.Verdict == audit.Refuse {
-			continue
-		}
-		var words []string
-		for _, word := range audit.RedactArgs(c.Call.Args[:min(len(c.Call.Args), 40)]) {
-			words = append(words, word)
-		}
-		if err := Snapshots(c.Facts).Save(c.attempt.ID, "git "+text.Command(words...), finding.Loss); err != nil {
-			c.overturn(guard.Trouble(config.Discard, finding.What+", which could not be saved first", err, "free some space, or make the git folder writable"))
-			return
-		}
-		c.attempt.Snapshot = c.attempt.ID
-		say(fmt.Sprintf("saved %s first; to restore: gitlatch undo %s", finding.Loss.Summary(), c.attempt.ID))
+// Snapshots returns those of a call's repository. A checkpoint repository's are kept with the
+// project, since that is where the user runs gitlatch undo.
+func Snapshots(f *facts.Facts) snapshot.Store {
+	store := snapshot.Store{Repo: f.Repo(), Git: f.Git, Limits: f.Policy.Snapshots}
+	if f.IsCheckpoint() {
+		store.Keeper, _ = f.Git.In(f.Repo().WorkTree).StartRepo("").Wait()
+	}
+	return store
+}
+
+// hold takes hold of the work that the call could destroy, or else refuses the call.
+func (c *call) hold() {
+	f := c.Facts
+	if !c.Holds || f.Err() == nil && f.Repo() == nil {
+		return
+	}
+	mode := f.Mode(config.Discard)
+	held, err := c.tryHold(mode)
+	switch {
+	case err != nil && mode == config.Observe:
+		f.Warn("what this call destroys will not be on record: " + err.Error())
+	case err != nil && f.Inv.Is("commit"):
+		f.Warn("edits that a hook sets aside are not held: " + err.Error())
+	case err != nil && f.Err() != nil:
+		c.overturn(guard.Unanswered(config.Discard, err))
+	case err != nil && (c.Grant != nil || claimGrant(f) != nil):
+		f.Warn("this call runs as a person has allowed, and nothing is saved first: " + err.Error())
+	case err != nil:
+		trouble := guard.Trouble(config.Discard, "git "+f.Inv.Name()+" may destroy work, which could not be saved first", err, "")
+		trouble.Do, trouble.Stuck = "Remove that cause, and run the command again.", "If you cannot"
+		c.overturn(trouble)
+	case held != nil && f.ByHook(): // the call that runs the hook is holding the same work
+		held.Release()
+	default:
+		c.held = held
 	}
 }
 
-// Snapshots returns those of a call's repository.
-func Snapshots(f *facts.Facts) snapshot.Store {
-	return snapshot.Store{Repo: f.Repo(), Git: f.Git, Limits: f.Policy.Snapshots}
+func (c *call) tryHold(mode config.Mode) (*snapshot.Held, error) {
+	f := c.Facts
+	gitConfig := f.Config()
+	if f.Err() != nil {
+		return nil, f.Err()
+	}
+	store := Snapshots(f)
+	store.Tidy()
+	// A commit writes no file, but its hook may hide edits for as long as it runs.
+	if f.Inv.Is("commit") && len(hooks.For(f.Unskipped().Gates, []string{"pre-commit"})) == 0 {
+		return nil, nil
+	}
+	var words []string
+	for _, word := range audit.RedactArgs(f.Inv.Args[:min(len(f.Inv.Args), 40)]) {
+		words = append(words, word)
+	}
+	return store.Hold(snapshot.Call{ID: c.attempt.ID, Command: "git " + text.Command(words...), Inv: f.Inv, Dir: f.Dir,
+		Config: gitConfig, Reversible: mode == config.Refuse, Passing: mode == config.Observe})
+}
+
+// settle says what git has destroyed, and puts it on the record. If the call ends up refused, it changes the ending.
+func (s *Shim) settle(c *call, ending *launch.Ending, record *audit.Record) {
+	if c.held == nil {
+		return
+	}
+	f, mode := c.Facts, c.Facts.Mode(config.Discard)
+	loss := c.held.Settle(ending.Signal != 0)
+	record.Notes = append(record.Notes, loss.Notes...)
+	for _, note := range loss.Notes {
+		if mode != config.Observe {
+			say(note)
+		}
+	}
+	if loss.Summary == "" {
+		return
+	}
+	destroys := "git " + f.Inv.Name() + " would destroy " + loss.Summary
+	switch {
+	case loss.Unkept != nil:
+		s.refuseAfter(c, ending, guard.Trouble(config.Discard, destroys+", which could not be saved, so the files are back in their places",
+			loss.Unkept, "free some space, or make the git folder writable"))
+		return
+	case mode == config.Refuse && c.Grant == nil && claimGrant(f) == nil && s.takeBack(c, ending, loss, destroys):
+		return
+	case loss.Snapshot != nil:
+		record.Snapshot = loss.Snapshot.ID
+		say(fmt.Sprintf("saved %s; to restore: %sgitlatch undo %s", loss.Summary, undoPlace(f), loss.Snapshot.ID))
+	}
+	record.Rules = append(record.Rules, config.Discard)
+	record.Notes = append(record.Notes, "git "+f.Inv.Name()+" destroyed "+loss.Summary)
+}
+
+// takeBack is the mode refuse. Only afterwards is it known that a call destroys work, so it is undone at once.
+func (s *Shim) takeBack(c *call, ending *launch.Ending, loss snapshot.Loss, destroys string) (done bool) {
+	s.Answers.Forget()
+	if _, err := Snapshots(c.Facts).Undo(*loss.Snapshot, audit.NewID()); err != nil {
+		say("the policy does not let git destroy work, but this could not be put back: " + err.Error())
+		*ending = launch.Ending{Status: statusRefused, Took: ending.Took}
+		return false
+	}
+	_ = loss.Snapshot.Drop() // one that stays is marked as restored
+	s.refuseAfter(c, ending, guard.Discarding(c.Facts, destroys))
+	return true
+}
+
+// refuseAfter logs and prints a refusal of a call that has run, and has been taken back.
+func (s *Shim) refuseAfter(c *call, ending *launch.Ending, finding guard.Finding) {
+	f := c.Facts
+	record := audit.New(audit.SourceShim, f.Args, f.Dir, f.Env.Get)
+	f.Event, f.Warnings, record.Parent = record.ID, nil, c.attempt.ID
+	ruling := &Ruling{Facts: f, Plan: Plan{Verdict: audit.Refuse, Findings: []guard.Finding{finding}, Call: f.Inv}}
+	ruling.Record(record)
+	s.Write(ruling, record)
+	_, _ = os.Stderr.WriteString(ruling.Message())
+	if ending.Signal == 0 {
+		ending.Status = statusRefused
+	}
+}
+
+// undoPlace returns what has to stand before gitlatch undo, if the caller's folder does not lead to the snapshot.
+func undoPlace(f *facts.Facts) string {
+	repo := f.Repo()
+	_, inside := files.Within(repo.Root(), f.Dir)
+	switch {
+	case repo.WorkTree != "" && !files.Exists(repo.WorkTree+"/.git") && files.Exists(repo.WorkTree):
+		return "GIT_DIR=" + text.Quote(repo.GitDir) + " "
+	case !files.Exists(repo.Root()):
+		return text.Command("cd", repo.Home()) + " && "
+	case !inside:
+		return text.Command("cd", repo.Root()) + " && "
+	}
+	return ""
+}
+
+// runStep runs a command that git pull starts. Only here, after the fetch, can it be known which
+// ignored files are in the way. The pull itself has been judged and logged.
+func (s *Shim) runStep(f *facts.Facts) int {
+	record := audit.New(audit.SourceShim, f.Args, f.Dir, f.Env.Get)
+	f.Event = record.ID
+	c := &call{Ruling: &Ruling{Facts: f, Plan: Plan{Verdict: audit.Pass, Call: f.Inv, Holds: f.MayDestroy()}}, attempt: record}
+	if c.Holds {
+		f.Prefetch()
+		_ = f.LoadPolicy() // the pull has said so if it is broken
+	}
+	c.hold()
+	if c.Verdict == audit.Refuse {
+		c.Record(record)
+		s.Write(c.Ruling, record)
+		_, _ = os.Stderr.WriteString(c.Message())
+		return statusRefused
+	}
+	env, _ := launch.LeaveNest(f.Env, s.Install.ExecDir)
+	args, env := slices.Concat([]string{"git"}, f.Args[1:]), f.Git.Marked(env)
+	s.Answers.Forget()
+	if c.held == nil {
+		say(launch.Exec(f.Git.Path, args, env).Error())
+		return statusNoGit
+	}
+	ending, err := launch.Wait(f.Git.Path, args, env)
+	if err != nil {
+		say(err.Error())
+		ending.Status = statusNoGit
+	}
+	c.Describe(record)
+	s.settle(c, &ending, record)
+	if len(record.Rules) > 0 {
+		record.Verdict = max(f.Mode(config.Discard), config.Snapshot).String()
+		s.Write(c.Ruling, record)
+	}
+	return ending.Repeat()
 }

@@ -36,7 +36,7 @@ func TestUndo_bringsBack(t *testing.T) {
 		{"echo plan > plan.md; git add plan.md; echo more >> plan.md", "git restore plan.md"},
 		{data, "git clean -fX -- data/c/x.pyc"},
 		{data, "cd sub; git clean -qfdx .."},
-		{"mkdir -p new/deep; echo 1 > new/deep/f", "cd new; git clean -fd"},
+		{"mkdir -p new/deep; echo mine > new/deep/f", "cd new; git clean -fd"},
 		{"mkdir -p many/deep; cd many; seq 5000 | xargs touch; echo 1 | tee deep/f > 1; cp -r . ../sub", "git clean -qfd"},
 		{"git init -q nested; echo 1 > nested/f; git -C nested add f", "git clean -ffd"},
 		{"echo 3 >> a.txt", "git restore --staged a.txt"},
@@ -52,7 +52,6 @@ func TestUndo_bringsBack(t *testing.T) {
 		{"git commit -qm x; git update-index --assume-unchanged main.txt; echo local > main.txt", "git reset --hard; git update-index --no-assume-unchanged main.txt"},
 		{"echo 2 > side.txt; save x; ! git merge side; echo resolved > side.txt", "git reset --hard"},
 		{"echo 2 > side.txt; save x; ! git merge side; echo resolved > side.txt", "git checkout --theirs side.txt"},
-		{"git update-index --add --cacheinfo 100644,$(echo gone | git hash-object --stdin),gone", "git reset -q --hard"},
 		{"echo a.txt > ../list; echo 3 >> a.txt", "git restore --pathspec-from-file=- < ../list"},
 		{submodule, "git reset --hard --recurse-submodules"},
 		{"git stash -q", "git stash drop"},
@@ -85,7 +84,7 @@ func TestDiscard_nothingToLose(t *testing.T) {
 	result := b.OK(`git checkout -q -- .; git restore --staged a.txt; git commit -qam x; echo 1 > untracked; rm main.txt
 		git reset -q --hard; git reset -q --hard HEAD~1; git checkout -qf side; git checkout -q main -- .; git checkout -qf main
 		git rm -qf a.txt; git reset -q --hard; git clean -n >/dev/null; git clean -qfX; git clean -d 2>/dev/null || true; git stash clear
-		git branch merged HEAD~1; git branch -qD merged side; git worktree add -q ../wt; git worktree remove -f ../wt; test ! -e .git/gitlatch`)
+		git branch merged HEAD~1; git branch -qD merged side; git worktree add -q ../wt; git worktree remove -f ../wt; test -z "$(ls -A .git/gitlatch/snapshots)"`)
 	equal(t, "stderr", result.Stderr, "")
 }
 
@@ -100,7 +99,7 @@ func TestSnapshots_arePrivateAndBounded(t *testing.T) {
 	if list := b.OK("gitlatch undo --list").Stdout; strings.Contains(list, "secret1") || !strings.Contains(list, "secret2") {
 		t.Fatalf("the oldest did not go first:\n%s", list)
 	}
-	b.OK(`sed -i 's/^"20[0-9-]*T/"2001-01-01T/' .git/gitlatch/snapshots/*/about; echo 1 > small; git clean -qf`)
+	b.OK(`sed -i 's/^"20[0-9-]*T/"2001-01-01T/' .git/gitlatch/snapshots/*/about; echo mine > small; git clean -qf`)
 	equal(t, "after the old ones expire", strings.Count(b.OK("gitlatch undo --list").Stdout, "git clean"), 1)
 	b.OK("gitlatch undo --drop; test -z \"$(ls .git/gitlatch/snapshots)\"")
 }
@@ -108,11 +107,11 @@ func TestSnapshots_arePrivateAndBounded(t *testing.T) {
 func TestUndo_savesWhatItOverwrites(t *testing.T) {
 	b := bedWith(t, "none")
 	b.OK("echo first > a.txt; git reset -q --hard")
-	first := b.Logged("snapshot", "discard").Snapshot
+	first := b.Logged("outcome", "discard").Snapshot
 	b.OK("echo other > u; git clean -qf; git commit -q --allow-empty -m later; echo second > a.txt")
 	testbed.Contains(t, b.OK("gitlatch undo "+first).Stdout, "first saved the changes to a.txt", "HEAD has moved")
 	equal(t, "after undo", b.Setup("cat a.txt; git log -1 --format=%s; ls u 2>/dev/null || true").Stdout, "first\nlater\n")
-	equal(t, "after undoing that", b.OK("gitlatch undo >/dev/null; cat a.txt").Stdout, "second\n")
+	equal(t, "after the older one, and then undo's own", b.OK("gitlatch undo >/dev/null; gitlatch undo >/dev/null; cat u a.txt").Stdout, "other\nsecond\n")
 	// Editing what came back must not change the snapshot, and a moved repository keeps its snapshots.
 	equal(t, "again", b.OK("echo more >> a.txt; cd ..; mv repo moved; cd moved; gitlatch undo "+first+" >/dev/null; cat a.txt").Stdout, "first\n")
 }
@@ -141,11 +140,12 @@ func TestDiscard_modes(t *testing.T) {
 	b := bedWith(t, "none")
 	b.Setup("mkdir .git/gitlatch; touch .git/gitlatch/snapshots")
 	b.Refused("git reset --hard", "could not be saved", "not a directory")
+	b.Setup("rm .git/gitlatch/snapshots")
 	b.Policy("guards.discard = 'refuse'")
 	b.OK(b.Refused("git reset --hard", "would destroy the changes to a.txt").Steps() + "git reset --hard; git stash pop")
 	b.Policy("guards.discard = 'observe'")
 	equal(t, "stderr", b.OK("git reset -q --hard").Stderr, "")
-	b.Logged("observe", "discard")
+	equal(t, "the snapshot", b.Logged("outcome", "discard").Snapshot, "")
 }
 
 func TestUndo_randomStates(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -21,7 +20,7 @@ func undoCommand() *cli.Command {
 		Name:      "undo",
 		Usage:     "restore the work that a git command discarded",
 		ArgsUsage: "[ID]",
-		Description: "Without an ID it restores this checkout's latest snapshot. Whatever it would overwrite is saved first.\n\n" +
+		Description: "Without an ID it restores this checkout's latest snapshot, and each time after that the one before. Whatever it would overwrite is saved first.\n\n" +
 			"Example:\n   gitlatch undo --list",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "list", Usage: "show this repository's snapshots, newest first"},
@@ -38,6 +37,7 @@ func undo(c *cli.Context) error {
 		return err
 	}
 	store := shim.Snapshots(call)
+	store.Tidy()
 	chosen, err := store.List()
 	if c.Args().Present() {
 		var one snapshot.Snapshot
@@ -57,13 +57,17 @@ func undo(c *cli.Context) error {
 	if c.Bool("drop") {
 		err = dropSnapshots(chosen)
 	} else {
-		i := slices.IndexFunc(chosen, func(one snapshot.Snapshot) bool { return c.Args().Present() || one.Checkout == call.Repo().Root() })
-		if i < 0 {
-			return cli.Exit("this checkout has no snapshot; gitlatch undo --list shows those of its other worktrees", 1)
+		one, found := snapshot.Next(chosen, call.Repo().Root())
+		if c.Args().Present() {
+			one, found = chosen[0], true
 		}
-		record.Snapshot = chosen[i].ID
-		if record.Notes, err = store.Undo(chosen[i], record.ID); err == nil {
-			printf("restored %s, from before: %s", chosen[i].Summary, chosen[i].Command)
+		if !found {
+			return cli.Exit("this checkout has no snapshot left to restore; gitlatch undo --list shows all of the repository's", 1)
+		}
+		record.Snapshot = one.ID
+		record.Notes, err = store.Undo(one, record.ID)
+		if err == nil {
+			printf("restored %s, from before: %s", one.Summary, one.Command)
 		}
 		for _, note := range record.Notes {
 			printf("%s", note)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,14 +17,21 @@ import (
 	"gitlatch/internal/sys/files"
 )
 
-// A snapshot is a folder that holds these. It gets its name only when it is complete.
+// A snapshot is a folder with these in it, beside the saved files. Its name has a suffix until
+// it is complete, and again while it is deleted.
 const (
 	aboutFile    = "/about"
 	manifestFile = "/manifest"
-	packFile     = "/objects.pack"
-	filesFolder  = "/files"
-	unfinished   = ".part"
+	commitsPack  = "/objects.pack"
+	restoredMark = "/restored"
+
+	heldSuffix    = ".held"
+	droppedSuffix = ".part"
 )
+
+func stagedPack(dir string, checkout int) string {
+	return dir + "/staged-" + strconv.Itoa(checkout) + ".pack"
+}
 
 var aboutFormat = files.Format{Name: "gitlatch-snapshot", Version: 1}
 
@@ -46,43 +52,23 @@ type Store struct {
 	Repo   *git.Repo
 	Git    git.Client
 	Limits config.Retention
+	// Keeper, if set, has the snapshots in its git folder in place of Repo.
+	Keeper *git.Repo
 }
 
-func (s Store) dir() string { return s.Repo.StateDir() + "/snapshots" }
+func (s Store) keeper() *git.Repo { return cmp.Or(s.Keeper, s.Repo) }
 
-// Save stores what a plan names, and makes room for it.
-func (s Store) Save(id, command string, plan *Plan) error {
-	if err := s.save(id, command, plan); err != nil {
-		return err
-	}
-	s.prune()
-	return nil
-}
+func (s Store) dir() string { return s.keeper().StateDir() + "/snapshots" }
 
-func (s Store) save(id, command string, plan *Plan) error {
-	dir := s.dir() + "/" + id + unfinished
-	if err := cmp.Or(files.MakeDir(s.Repo.StateDir()), s.makeDir(), makePrivate(dir)); err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	size, err := plan.saveFiles(dir)
-	if err != nil {
-		return err
-	}
-	packed, err := s.pack(plan, dir+packFile)
-	if err != nil {
-		return err
-	}
-	about := []string{time.Now().UTC().Format(time.RFC3339Nano), s.portable(s.Repo.Root()), command, plan.Summary(), strconv.FormatInt(size+packed, 10)}
-	if err := cmp.Or(plan.write(dir+manifestFile, s.portable(plan.WorkTree)), aboutFormat.Write(dir+aboutFile, [][]string{about}, 0o600)); err != nil {
-		return err
-	}
-	return os.Rename(dir, strings.TrimSuffix(dir, unfinished))
-}
-
-// makeDir is private too, unless a group shares the repository.
+// makeDir is private, unless a group shares the repository.
 func (s Store) makeDir() error {
-	if parent, err := os.Stat(s.Repo.StateDir()); err != nil || parent.Mode()&0o020 != 0 || files.Exists(s.dir()) {
+	if info, err := os.Stat(s.dir()); err == nil && info.IsDir() {
+		return nil
+	}
+	if err := files.MakeDir(filepath.Dir(s.dir())); err != nil {
+		return err
+	}
+	if parent, err := os.Stat(filepath.Dir(s.dir())); err != nil || parent.Mode()&0o020 != 0 {
 		return files.MakeDir(s.dir())
 	}
 	if err := makePrivate(s.dir()); !errors.Is(err, fs.ErrExist) {
@@ -91,77 +77,45 @@ func (s Store) makeDir() error {
 	return nil
 }
 
-// portable names the main work tree so that a snapshot follows a repository that is moved.
-func (s Store) portable(workTree string) string {
-	if workTree == s.Repo.Home() {
-		return "."
+// portable names a place so that a snapshot follows a repository that is moved.
+func (s Store) portable(place string) string {
+	if below, inside := files.Within(s.keeper().Home(), place); inside {
+		return below
 	}
-	return workTree
+	return place
 }
 
-// pack keeps staged content and the commits that no other ref holds, which git gc would take.
-func (s Store) pack(plan *Plan, path string) (int64, error) {
-	var wanted []string
-	dropped := []string{"refs/stash"}
-	for _, stash := range plan.Stashes {
-		wanted = append(wanted, stash.Commit)
+func (s Store) place(portable string) string { return files.Resolve(s.keeper().Home(), portable) }
+
+func (s Store) writeAbout(about Snapshot) error {
+	row := []string{about.Time.UTC().Format(time.RFC3339Nano), s.portable(about.Checkout), about.Command, about.Summary, strconv.FormatInt(about.Size, 10)}
+	return aboutFormat.Write(about.dir+aboutFile, [][]string{row}, 0o600)
+}
+
+func (s Store) readAbout(id, dir string) (Snapshot, error) {
+	snapshot := Snapshot{ID: id, dir: dir}
+	rows, err := aboutFormat.Read(dir + aboutFile)
+	if err != nil || len(rows) != 1 || len(rows[0]) != 5 {
+		return snapshot, cmp.Or(err, fmt.Errorf("%s: %w", dir+aboutFile, files.ErrDamaged))
 	}
-	for _, branch := range plan.Branches {
-		wanted, dropped = append(wanted, branch.Commit), append(dropped, "refs/heads/"+branch.Name)
-	}
-	if len(wanted) > 0 {
-		refs, err := s.Git.Output("for-each-ref", "--format=%(refname) %(objectname)")
-		if err != nil {
-			return 0, err
-		}
-		for _, line := range git.Split(refs, "\n") {
-			if name, object, _ := strings.Cut(line, " "); !slices.Contains(dropped, name) {
-				wanted = append(wanted, "^"+object)
-			}
-		}
-	}
-	var staged strings.Builder
-	for _, entry := range plan.Paths {
-		for _, indexed := range entry.Index {
-			if facts := strings.Fields(indexed); entry.SetIndex && entry.Lost && !entry.Intended && facts[0] != git.Gitlink {
-				staged.WriteString(facts[1] + "\n")
-			}
-		}
-	}
-	if staged.Len() > 0 { // a damaged index may name objects that are gone, and a reset is its repair
-		found, err := s.Git.Feed(strings.NewReader(staged.String()), "cat-file", "--batch-check=%(objectname)").Output()
-		if err != nil {
-			return 0, err
-		}
-		wanted = append(wanted, slices.DeleteFunc(git.Split(found, "\n"), func(line string) bool { return strings.HasSuffix(line, " missing") })...)
-	}
-	if len(wanted) == 0 {
-		return 0, nil
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	query := s.Git.Feed(strings.NewReader(strings.Join(wanted, "\n")+"\n"), "pack-objects", "--revs", "--stdout", "-q")
-	size, err := io.Copy(file, query)
-	return size, cmp.Or(err, query.Close(), file.Close(), files.InheritOwner(path))
+	row := rows[0]
+	snapshot.Checkout, snapshot.Command, snapshot.Summary = s.place(row[1]), row[2], row[3]
+	snapshot.Size, _ = strconv.ParseInt(row[4], 10, 64)
+	snapshot.Time, err = time.Parse(time.RFC3339Nano, row[0])
+	return snapshot, err
 }
 
 // List returns the snapshots, newest first, and what kept it from reading any.
-func (s Store) List() ([]Snapshot, error) {
-	entries, err := os.ReadDir(s.dir())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var all []Snapshot
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), unfinished) {
-			snapshot, problem := s.Find(entry.Name())
-			if problem == nil {
-				all = append(all, snapshot)
-			} else if !errors.Is(problem, fs.ErrPermission) { // another user's
-				err = errors.Join(err, problem)
-			}
+func (s Store) List() (all []Snapshot, err error) {
+	for _, id := range readNames(s.dir(), 0) {
+		if strings.Contains(id, ".") {
+			continue
+		}
+		snapshot, problem := s.readAbout(id, s.dir()+"/"+id)
+		if problem == nil {
+			all = append(all, snapshot)
+		} else if !errors.Is(problem, fs.ErrPermission) { // another user's
+			err = errors.Join(err, problem)
 		}
 	}
 	slices.SortFunc(all, func(a, b Snapshot) int { return b.Time.Compare(a.Time) })
@@ -174,45 +128,94 @@ func (s Store) Find(id string) (Snapshot, error) {
 	if id != filepath.Base(id) || strings.Contains(id, ".") || !files.Exists(dir) {
 		return Snapshot{}, fmt.Errorf("there is no snapshot %q in this repository", id)
 	}
-	snapshot := Snapshot{ID: id, dir: dir}
-	rows, err := aboutFormat.Read(dir + aboutFile)
-	if err != nil || len(rows) != 1 || len(rows[0]) != 5 {
-		return snapshot, cmp.Or(err, fmt.Errorf("%s: %w", dir+aboutFile, files.ErrDamaged))
-	}
-	row := rows[0]
-	snapshot.Checkout, snapshot.Command, snapshot.Summary = files.Resolve(s.Repo.Home(), row[1]), row[2], row[3]
-	snapshot.Size, _ = strconv.ParseInt(row[4], 10, 64)
-	snapshot.Time, err = time.Parse(time.RFC3339Nano, row[0])
-	return snapshot, err
+	return s.readAbout(id, dir)
 }
+
+// Next returns the snapshot that undo takes in a checkout: the latest that is not restored yet.
+// What undo itself has saved comes last, or else it would never get further back.
+func Next(all []Snapshot, checkout string) (Snapshot, bool) {
+	for _, byUndo := range []bool{false, true} {
+		for _, one := range all {
+			here := one.Checkout == checkout || !files.Exists(one.Checkout+"/.git") // as after a worktree removed itself
+			if here && strings.HasPrefix(one.Command, undoCommand) == byUndo && !one.Restored() {
+				return one, true
+			}
+		}
+	}
+	return Snapshot{}, false
+}
+
+// Restored reports whether undo has put the snapshot back before.
+func (s Snapshot) Restored() bool { return files.Exists(s.dir + restoredMark) }
+
+func (s Snapshot) markRestored() error { return files.Replace(s.dir+restoredMark, nil, 0o600) }
 
 // Drop frees a snapshot's space. It is renamed first, so that a part of it never passes for whole.
 func (s Snapshot) Drop() error {
-	if err := os.Rename(s.dir, s.dir+unfinished); err != nil {
+	if err := os.Rename(s.dir, s.dir+droppedSuffix); err != nil {
 		return err
 	}
-	return os.RemoveAll(s.dir + unfinished)
+	return os.RemoveAll(s.dir + droppedSuffix)
 }
 
-// prune drops the oldest snapshots that are past the limits, but never the newest.
-// What it cannot drop now, a later call will.
+// Tidy settles what killed processes have left, and applies the limits. What it cannot do now, a later call will.
+func (s Store) Tidy() {
+	for _, name := range readNames(s.dir(), 0) {
+		if id, held := strings.CutSuffix(name, heldSuffix); held {
+			s.recoverHold(id)
+		} else if strings.HasSuffix(name, droppedSuffix) {
+			_ = os.RemoveAll(s.dir() + "/" + name)
+		}
+	}
+	s.prune()
+}
+
+// prune drops the snapshots that are too old, and then the oldest that do not fit. Bulk must not
+// push out an edit, so small ones make room only for each other. One that is larger than the
+// limit by itself takes no part in that, and stays for a day.
 func (s Store) prune() {
 	all, _ := s.List()
-	var total int64
-	for i, snapshot := range all {
-		total += snapshot.Size
-		tooOld := s.Limits.MaxAgeDays > 0 && time.Since(snapshot.Time).Hours() > 24*float64(s.Limits.MaxAgeDays)
-		if i > 0 && (tooOld || s.Limits.MaxSizeMB > 0 && total > int64(s.Limits.MaxSizeMB)<<20) {
-			_ = snapshot.Drop()
+	limit := int64(s.Limits.MaxSizeMB) << 20
+	isSmall := func(one Snapshot) bool { return one.Size <= limit/50 }
+	var small, large int64
+	for _, one := range all {
+		if isSmall(one) {
+			large += one.Size
 		}
 	}
-	entries, _ := os.ReadDir(s.dir())
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), unfinished) {
+	newestLarge := true
+	for _, one := range all {
+		days := time.Since(one.Time).Hours() / 24
+		drop := s.Limits.MaxAgeDays > 0 && days > float64(s.Limits.MaxAgeDays)
+		switch {
+		case limit == 0:
+		case one.Size > limit:
+			drop = drop || days > 1
+		case isSmall(one):
+			small += one.Size
+			drop = drop || small > limit
+		default:
+			large += one.Size
+			drop = drop || large > limit && !newestLarge
+			newestLarge = false
+		}
+		if drop {
+			_ = one.Drop()
+		}
+	}
+}
+
+// checkoutsOf returns what those of the snapshots have saved that pass a test.
+func (s Store) checkoutsOf(test func(Snapshot) bool) []*checkout {
+	var checkouts []*checkout
+	all, _ := s.List()
+	for _, one := range all {
+		if !test(one) {
 			continue
 		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(s.dir() + "/" + entry.Name())
+		if st, err := s.readManifest(one.dir); err == nil {
+			checkouts = append(checkouts, st.checkouts...)
 		}
 	}
+	return checkouts
 }

@@ -2,10 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,219 +10,278 @@ import (
 	"gitlatch/internal/sys/files"
 )
 
-// Overwrite is what reset --hard, checkout, restore and rm have in common.
-type Overwrite struct {
-	Source     string // the tree or commit that the content comes from; empty for the index
-	Index      bool   // it writes the index
-	Work       bool   // it writes the work tree
-	Overlay    bool   // paths that the source lacks are left alone
-	Conflicts  bool   // from the index, it also writes unmerged paths
-	Submodules bool
-	Pathspec   []string // empty for everything
-
-	only []string // instead of a source, exactly these paths
-}
-
-// Survey returns the state of what an overwrite changes.
-func Survey(client git.Client, repo *git.Repo, o Overwrite) (*Plan, error) {
-	head := Head{repo.Branch, repo.Head}
-	s := survey{Overwrite: o, client: client, states: map[string]*state{}, folders: map[string]bool{".": true},
-		plan: &Plan{WorkTree: repo.WorkTree, Before: head, After: head}}
-	if o.Source == repo.Head && repo.Head != "" {
-		s.Source = "HEAD"
-	}
-	status := s.Start(client)
-	if err := cmp.Or(s.readHidden(), s.readSource(repo.Head), s.readStatus(status)); err != nil {
-		if _, listing := s.listIndex(); git.Exited(listing, 128) { // a bad pathspec or index, which stops the command too
-			return s.plan, nil
-		}
-		return nil, err
-	}
-	if o.only != nil {
-		listing, err := s.listIndex()
-		if err != nil {
-			return nil, err
-		}
-		s.narrow(listing)
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.states)) {
-		if err := s.consider(name, s.states[name]); err != nil {
-			return nil, err
+// survey notes a checkout's uncommitted work, and that of the submodules which the call may enter.
+func (h *Held) survey(c *checkout, s scope) error {
+	c.scope = s
+	c.aim(h.store.Git)
+	c.git = c.git.With(h.quiet...)
+	h.checkouts = append(h.checkouts, c)
+	if s.careful && !h.call.Reversible {
+		if done, err := c.surveyCareful(s); done {
+			return err
 		}
 	}
-	if !s.plan.Loses() {
-		return s.plan, nil
+	c.whole = !s.editsOnly
+	status := c.startStatus(s.only)
+	var listing *git.Query
+	if !s.indexOnly && !s.editsOnly {
+		listing = c.startListing(s.only, "--cached", "--others", "--directory")
 	}
-	return s.plan, s.readIndex()
-}
-
-type survey struct {
-	Overwrite
-	client  git.Client
-	plan    *Plan
-	states  map[string]*state
-	folders map[string]bool // known to be real folders
-}
-
-// narrow keeps the paths of only, and those in their way or below them.
-func (s *survey) narrow(listing string) {
-	wanted, above := map[string]bool{}, map[string]bool{}
-	for _, name := range s.only {
-		wanted[name] = true
-		for dir := path.Dir(name); !above[dir]; dir = path.Dir(dir) {
-			above[dir] = true
+	rows, err := readStatus(status)
+	if listing != nil {
+		var unlisted error
+		c.listing, unlisted = listing.Output()
+		err = cmp.Or(err, unlisted)
+	}
+	if git.Exited(err, 128) { // the call may be the repair, so it runs with all the files held
+		c.whole, c.listing = false, ""
+		if s.indexOnly || s.editsOnly {
+			return nil
 		}
+		return c.noteTrees([]string{"."})
 	}
-	touched := func(name string) bool {
-		for dir := name; dir != "."; dir = path.Dir(dir) {
-			if wanted[dir] {
-				return true
-			}
-		}
-		return above[name]
-	}
-	maps.DeleteFunc(s.states, func(name string, _ *state) bool { return !touched(name) })
-	for _, entry := range git.Split(listing, "\x00") {
-		if name := entry[len("H "):]; touched(name) {
-			s.state(name)
-		}
-	}
-	for _, name := range s.only {
-		if s.states[name] == nil {
-			s.state(name).change = 'A'
-		}
-	}
-}
-
-func (s *survey) consider(name string, st *state) error {
-	intended := st.staged == '.' && st.unstaged == 'A'
-	inHead := st.change != 'A' && st.staged != 'A' && !intended
-	inIndex := st.unmerged || st.staged != 'D' && (inHead || st.staged == 'A' || intended)
-	inSource := inIndex
-	if s.Source != "" {
-		inSource = st.change == 'A' || st.change != 'D' && inHead
-	}
-	inSource = inSource || s.only != nil
-	if !inSource && (s.Overlay || !inIndex) || s.Source == "" && s.only == nil && (st.unstaged == '.' || st.unmerged && !s.Conflicts) {
-		return nil
-	}
-	entry := Path{Name: name, Work: Untouched, SetIndex: s.Index, Intended: intended}
-	entry.Lost = s.Index && !st.unmerged && !st.submodule && strings.IndexByte("AMT", st.staged) >= 0 &&
-		st.indexed != st.wanted && (s.Work || st.unstaged != '.')
-	var err error
-	switch {
-	case !s.Work:
-	case st.submodule:
-		err = s.considerSubmodule(name, st, inSource)
-	case inIndex && st.unstaged == '.':
-		entry.Work = AsIndexed
-	default:
-		err = s.considerOccupant(&entry)
-	}
-	s.plan.Paths = append(s.plan.Paths, entry)
-	return err
-}
-
-// considerOccupant looks at what is really in a path's place: git clears a folder there, and
-// a file where it needs a folder.
-func (s *survey) considerOccupant(entry *Path) error {
-	entry.Work = Absent
-	if blocker := s.blocker(path.Dir(entry.Name)); blocker != "" {
-		if s.states[blocker] == nil && files.Exists(s.plan.WorkTree+"/"+blocker) {
-			s.state(blocker)
-			s.plan.Paths = append(s.plan.Paths, Path{Name: blocker, Work: Saved, Lost: true})
-		}
-		return nil
-	}
-	info, err := os.Lstat(s.plan.WorkTree + "/" + entry.Name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case !info.IsDir():
-		entry.Work, entry.Lost = Saved, true
-		return nil
-	}
-	out, err := s.client.With("--no-literal-pathspecs").Output("ls-files", "-z", "--others", "--full-name", "--", ":(top,literal)"+entry.Name+"/")
-	for _, name := range git.Split(out, "\x00") {
-		s.plan.Paths = append(s.plan.Paths, Path{Name: strings.TrimSuffix(name, "/"), Work: Saved, Lost: true})
-	}
-	return err
-}
-
-// blocker returns the highest part of dir that is not a real folder, or "".
-func (s *survey) blocker(dir string) string {
-	isFolder, known := s.folders[dir]
-	if isFolder {
-		return ""
-	}
-	if higher := s.blocker(path.Dir(dir)); higher != "" {
-		return higher
-	}
-	if !known {
-		info, err := os.Lstat(s.plan.WorkTree + "/" + dir)
-		if s.folders[dir] = err == nil && info.IsDir(); s.folders[dir] {
-			return ""
-		}
-	}
-	return dir
-}
-
-// considerSubmodule saves a submodule's edited files. Its index is its own, and is not kept.
-func (s *survey) considerSubmodule(name string, st *state, stays bool) error {
-	dir := s.plan.WorkTree + "/" + name
-	if !s.Submodules || st.unstaged == '.' || !files.Exists(dir+"/.git") {
-		return nil
-	}
-	if !stays {
-		s.plan.Doomed = append(s.plan.Doomed, name)
-		return nil
-	}
-	client := s.client.In(dir)
-	repo, err := client.StartRepo("").Wait()
-	if repo == nil {
-		return err
-	}
-	inner, err := Survey(client, repo, Overwrite{Source: repo.Head, Index: true, Work: true, Submodules: true})
 	if err != nil {
 		return err
 	}
-	for _, entry := range inner.Paths {
-		if entry.Lost && entry.Work != Absent {
-			s.plan.Paths = append(s.plan.Paths, Path{Name: name + "/" + entry.Name, Work: Saved, Lost: true})
+	if err := c.noteStatus(rows, s); err != nil || s.editsOnly {
+		return err
+	}
+	if !s.indexOnly {
+		c.pending = readPending(c.gitDir)
+		if err := cmp.Or(c.noteHidden(), c.noteUntracked(s), h.surveySubmodules(c, s)); err != nil {
+			return err
+		}
+	}
+	if c.has((*entry).isWork) && (len(c.pending) > 0 || c.has((*entry).unmerged) || c.has(func(e *entry) bool { return e.staged })) {
+		c.autoMerge, err = c.resolve("AUTO_MERGE")
+	}
+	return err
+}
+
+// surveyCareful holds only what stands where the call will put a new file. It is not done if
+// the call turns out to name a path.
+func (c *checkout) surveyCareful(s scope) (done bool, err error) {
+	reach, err := c.reach(s)
+	if git.Exited(err, 128) || err == nil && len(c.named) == 0 && len(s.files) > 0 {
+		return false, nil
+	}
+	taken := c.inTheWay(reach)
+	if err != nil || len(taken) == 0 {
+		return true, err
+	}
+	c.listing, err = c.startListing(nil, "--cached").Output()
+	if git.Exited(err, 128) {
+		return false, nil
+	}
+	return true, cmp.Or(err, c.noteTrees(taken))
+}
+
+// row is a path that git status lists.
+type row struct {
+	name             string
+	staged, unstaged byte // '.' for no change
+	index            []string
+	submodule        bool // in HEAD and the index it is nothing else
+}
+
+func (c *checkout) startStatus(only []string) *git.Query {
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no",
+		"--no-branch", "--no-show-stash", "--ignore-submodules=dirty", "--"}
+	return c.git.With("--literal-pathspecs").Start(append(args, fewPaths(only)...)...)
+}
+
+func (c *checkout) startListing(only []string, options ...string) *git.Query {
+	return c.git.With("--literal-pathspecs").Start(slices.Concat([]string{"ls-files", "-z", "-v"}, options, []string{"--"}, fewPaths(only))...)
+}
+
+// fewPaths gives up a long list, since git matches each file against each path.
+func fewPaths(only []string) []string {
+	if len(only) > 64 {
+		return nil
+	}
+	return only
+}
+
+func readStatus(status *git.Query) ([]row, error) {
+	out, err := status.Output()
+	if err != nil {
+		return nil, err
+	}
+	var rows []row
+	for _, line := range git.Split(out, "\x00") {
+		var r row
+		var modes []string
+		switch line[0] {
+		case '1': // 1 XY SUB HEAD-MODE INDEX-MODE WORK-MODE HEAD-OBJECT INDEX-OBJECT PATH
+			fields := strings.SplitN(line, " ", 9)
+			r.name, modes = fields[8], fields[3:5]
+			r.index = indexEntry(fields[4], fields[7], "0")
+		case 'u': // u XY SUB, three modes, WORK-MODE, three objects, PATH
+			fields := strings.SplitN(line, " ", 11)
+			r.name, modes = fields[10], fields[3:6]
+			for i, stage := range []string{"1", "2", "3"} {
+				r.index = append(r.index, indexEntry(fields[3+i], fields[7+i], stage)...)
+			}
+		default:
+			continue
+		}
+		r.staged, r.unstaged = line[2], line[3]
+		r.submodule = slices.Contains(modes, git.Gitlink) &&
+			!slices.ContainsFunc(modes, func(mode string) bool { return mode != git.Gitlink && mode != noMode })
+		rows = append(rows, r)
+	}
+	return rows, nil
+}
+
+const noMode = "000000"
+
+func indexEntry(mode, object, stage string) []string {
+	if mode == noMode {
+		return nil
+	}
+	return []string{mode + " " + object + " " + stage}
+}
+
+func objectOf(indexEntry string) string      { return strings.Fields(indexEntry)[1] }
+func hasStage(indexEntry, stage string) bool { return strings.HasSuffix(indexEntry, " "+stage) }
+func isGitlink(indexEntry string) bool       { return strings.HasPrefix(indexEntry, git.Gitlink) }
+
+func (c *checkout) noteStatus(rows []row, s scope) error {
+	var others []string // what stands in the place of a tracked file
+	for _, r := range rows {
+		e := &entry{work: untouched, index: r.index, setIndex: true, unlikeHead: r.staged != '.'}
+		e.intended = r.unstaged == 'A' && r.staged == '.' || r.unstaged == 'D' && r.staged == '.' && len(r.index) == 0
+		clean := r.unstaged == '.' && len(r.index) > 0
+		e.staged = strings.IndexByte("AMT", r.staged) >= 0 && !e.unmerged() && !isGitlink(r.index[0]) &&
+			!s.editsOnly && (!s.indexOnly || !clean)
+		c.paths[r.name] = e
+		info := c.occupant(r.name)
+		switch {
+		case s.indexOnly:
+		case info != nil && info.IsDir() && r.submodule:
+		case clean:
+			e.work = asIndexed
+		case info != nil && !info.IsDir():
+			c.noteFile(r.name, info)
+			e.inPlace = e.unmerged() // rerere and merge tools write into the file
+		default:
+			e.work = absent
+			others = append(others, r.name)
+		}
+	}
+	if s.editsOnly {
+		return nil
+	}
+	return c.noteTrees(c.inTheWay(others))
+}
+
+// listed returns the names that have one of the tags of ls-files -v.
+func (c *checkout) listed(tags string) []string {
+	var names []string
+	for line := range strings.SplitSeq(c.listing, "\x00") {
+		if line != "" && strings.IndexByte(tags, line[0]) >= 0 {
+			names = append(names, line[len("H "):])
+		}
+	}
+	return names
+}
+
+// noteHidden finds edits to files marked assume-unchanged or skip-worktree, which status passes over.
+func (c *checkout) noteHidden() error {
+	var present, others []string
+	for _, name := range c.listed("hSs") {
+		if info := c.occupant(name); info != nil && !info.IsDir() {
+			present = append(present, name)
+		} else if info != nil || c.blocker(name) != "" {
+			others = append(others, name)
+		}
+	}
+	c.sparse = slices.DeleteFunc(c.listed("Ss"), func(name string) bool { return c.occupant(name) != nil })
+	if len(present)+len(others) == 0 {
+		return nil
+	}
+	index, err := c.readIndex()
+	if err != nil {
+		return err
+	}
+	for _, name := range present {
+		if len(index[name]) == 0 || fileIsBlob(c.abs(name), objectOf(index[name][0])) {
+			continue
+		}
+		if c.paths[name] == nil {
+			c.paths[name] = &entry{index: index[name], setIndex: true}
+		}
+		c.noteFile(name, c.occupant(name))
+	}
+	others = slices.DeleteFunc(others, func(name string) bool { return slices.ContainsFunc(index[name], isGitlink) })
+	return c.noteTrees(c.inTheWay(others))
+}
+
+func (c *checkout) readIndex() (map[string][]string, error) {
+	out, err := c.git.Output("ls-files", "-z", "--stage")
+	index := make(map[string][]string, strings.Count(out, "\x00"))
+	for _, line := range git.Split(out, "\x00") {
+		facts, name, _ := strings.Cut(line, "\t")
+		index[name] = append(index[name], facts)
+	}
+	return index, err
+}
+
+func (h *Held) surveySubmodules(c *checkout, s scope) error {
+	if !s.submodules || s.sweeps != sweepAll && !files.Exists(c.abs(".gitmodules")) {
+		return nil
+	}
+	out, err := c.startListing(s.only, "--stage").Output()
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for line := range strings.SplitSeq(out, "\x00") {
+		facts, name, _ := strings.Cut(line[min(len(line), len("H ")):], "\t")
+		if !isGitlink(facts) || seen[name] || !c.realFolder(name) {
+			continue
+		}
+		seen[name] = true
+		if err := h.surveySubmodule(c, name, objectOf(facts), s); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *survey) readIndex() error {
-	out, err := s.ask(s.client, "ls-files", "-z", "--stage", "--full-name").Output()
-	entries := map[string][]string{}
-	for entry := range strings.SplitSeq(out, "\x00") {
-		if facts, name, _ := strings.Cut(entry, "\t"); s.states[name] != nil {
-			entries[name] = append(entries[name], facts)
+func (h *Held) surveySubmodule(parent *checkout, name, commit string, s scope) error {
+	var repo *git.Repo
+	link := parent.occupant(path.Join(name, ".git"))
+	if link != nil {
+		var err error
+		repo, err = h.store.Git.In(parent.abs(name)).StartRepo("").Wait()
+		if err != nil && !git.Exited(err, 128) {
+			return err
 		}
 	}
-	for i := range s.plan.Paths {
-		entry := &s.plan.Paths[i]
-		entry.Index = entries[entry.Name]
-		// Without the index, undo could not tell which content that was.
-		if entry.Work == AsIndexed && !entry.SetIndex {
-			entry.Work = Saved
+	// Without a repository that outlives it, a submodule is a folder like any other.
+	if repo == nil || repo.WorkTree != parent.abs(name) || link.IsDir() && s.sweeps == sweepAll {
+		return parent.noteTrees([]string{name})
+	}
+	inner := scope{submodules: true, removes: s.removes, words: []string{commit}}
+	for _, tree := range parent.named {
+		if pinned, err := parent.resolve(tree + ":" + name); err == nil && pinned != "" {
+			inner.words = append(inner.words, pinned)
 		}
 	}
-	return err
+	if s.removes {
+		inner.sweeps = sweepAll
+	}
+	c := checkoutOf(repo)
+	c.kind = submodule
+	return h.survey(c, inner)
 }
 
-// KeepPending notes an unfinished merge or pick, which a forced reset or checkout ends.
-func (p *Plan) KeepPending(repo *git.Repo) {
-	p.Pending = map[string]string{}
-	for _, name := range pendingFiles {
-		if content, err := files.Read(repo.GitDir+"/"+name, 16<<20, 0); err == nil {
-			p.Pending[name] = string(content)
-		}
+// resolve asks afresh, since the answer differs before and after the call.
+func (c *checkout) resolve(revision string) (string, error) {
+	out, err := c.git.Output("rev-parse", "-q", "--verify", revision)
+	if git.Exited(err, 1, 128) {
+		return "", nil
 	}
+	return strings.TrimSpace(out), err
 }
-
-var pendingFiles = []string{"MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"}

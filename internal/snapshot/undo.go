@@ -1,319 +1,311 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"gitlatch/internal/git"
-	"gitlatch/internal/hooks/latch"
 	"gitlatch/internal/sys/files"
 )
 
+const undoCommand = "gitlatch undo "
+
 // undo puts one snapshot back.
 type undo struct {
-	*Plan
+	*state
+	store    Store
 	snapshot Snapshot
-	client   git.Client
-	repo     *git.Repo
-	copies   map[string]string // where each file is saved that differs from what is there now
+	held     *Held // what it overwrites
 	notes    []string
 }
 
-// Undo restores a snapshot. What that would overwrite is first saved under newID. It returns
-// what the user should know beyond that.
+// Undo restores a snapshot. What that overwrites becomes the snapshot newID. It returns what the
+// user should know beyond that, and an error unless everything is back.
 func (s Store) Undo(snapshot Snapshot, newID string) (notes []string, err error) {
-	u := &undo{snapshot: snapshot, client: s.Git, repo: s.Repo}
-	if u.Plan, err = readPlan(snapshot.dir + manifestFile); err != nil {
+	st, err := s.readManifest(snapshot.dir)
+	if err != nil {
 		return nil, err
 	}
-	steps := []func() error{u.restoreObjects, u.restoreBranches, u.restoreStashes}
-	if len(u.Paths)+len(u.Doomed) > 0 || u.WorkTree != "" {
-		steps = append(steps, u.enterWorkTree, u.findCopies, func() error { return u.saveOverwritten(s, newID) },
-			u.restoreHead, u.restoreIndex, u.restoreFiles, u.restoreIntents)
-	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return u.notes, err
-		}
-	}
-	return u.notes, nil
-}
-
-func (u *undo) run(args ...string) error { return u.feed(nil, args...) }
-
-func (u *undo) feed(lines []string, args ...string) error {
-	var input strings.Builder
-	for _, line := range lines {
-		input.WriteString(line + "\x00")
-	}
-	_, err := u.client.With("--literal-pathspecs").Feed(strings.NewReader(input.String()), args...).Output()
-	return err
-}
-
-func (u *undo) restoreObjects() error {
-	pack, err := os.Open(u.snapshot.dir + packFile)
+	config, err := s.Git.StartConfig().Wait()
 	if err != nil {
-		return ignoreVanished(err)
+		return nil, err
 	}
-	defer pack.Close()
-	_, err = u.client.Feed(pack, "unpack-objects", "-q").Output()
-	return err
+	u := &undo{state: st, store: s, snapshot: snapshot}
+	u.held = s.newHold(Call{ID: newID, Command: undoCommand + snapshot.ID, Config: config})
+	err = u.restoreRefs()
+	for i, c := range u.checkouts {
+		if failure := u.restoreCheckout(c, i); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%w; the saved files are in %s", failure, c.storage))
+			break
+		}
+	}
+	err = errors.Join(err, u.settle())
+	if err == nil {
+		_ = snapshot.markRestored() // without the mark, the next undo takes this one again
+	}
+	return u.notes, err
 }
 
-// restoreBranches never moves a branch that has taken the old one's name.
-func (u *undo) restoreBranches() error {
-	for _, branch := range u.Branches {
-		name := branch.Name
-		now, err := u.client.Resolve("refs/heads/" + name)
-		if name == "" || now == branch.Commit || err != nil {
-			continue
-		}
-		if now != "" {
-			name += "-" + u.snapshot.ID
-			u.notes = append(u.notes, fmt.Sprintf("%s is another branch now, so the old one is back as %s", branch.Name, name))
-		}
-		if err := u.run("update-ref", "-m", "gitlatch undo", "refs/heads/"+name, branch.Commit); err != nil {
-			return err
-		}
-		if branch.Remote != "" {
-			if err := cmp.Or(u.run("config", "branch."+name+".remote", branch.Remote), u.run("config", "branch."+name+".merge", branch.Merge)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func (u *undo) note(format string, args ...any) {
+	u.notes = append(u.notes, fmt.Sprintf(format, args...))
 }
 
-func (u *undo) restoreStashes() error {
-	for _, stash := range slices.Backward(u.Stashes) {
-		present, err := u.client.Output("stash", "list", "--format=%H")
-		if err == nil && !strings.Contains(present, stash.Commit) {
-			err = u.run("stash", "store", "-m", stash.Subject, stash.Commit)
-		}
-		if err != nil {
-			return err
-		}
+// settle keeps what was overwritten. A plain undo passes over that snapshot if an earlier undo
+// had only just put its content there.
+func (u *undo) settle() error {
+	loss := u.held.Settle(false)
+	u.notes = append(u.notes, loss.Notes...)
+	if loss.Unkept != nil {
+		return fmt.Errorf("%s could not be saved, and stays: %w", loss.Summary, loss.Unkept)
 	}
-	return nil
-}
-
-// enterWorkTree aims git at the snapshot's work tree, and adds it again if it was removed.
-// It chooses how much to restore: all, if HEAD is as the command left it, or else what was lost.
-func (u *undo) enterWorkTree() (err error) {
-	u.WorkTree = files.Resolve(u.repo.Home(), u.WorkTree)
-	if !files.Exists(u.WorkTree) {
-		if u.run("worktree", "add", "-q", "--", u.WorkTree, cmp.Or(u.Before.Branch, u.Before.Commit)) != nil {
-			err = u.run("worktree", "add", "-q", "--force", "--detach", "--", u.WorkTree, u.Before.Commit)
-		}
-		u.notes = append(u.notes, "the worktree "+u.WorkTree+" is back")
-	}
-	if err != nil {
-		return err
-	}
-	if common := u.repo.CommonDir; u.WorkTree != u.repo.WorkTree {
-		u.client = u.client.In(u.WorkTree)
-		if u.repo, err = u.client.StartRepo("").Wait(); err != nil || u.repo == nil || u.repo.CommonDir != common || u.repo.WorkTree != u.WorkTree {
-			return cmp.Or(err, fmt.Errorf("%s is no longer a work tree of this repository; the files are in %s", u.WorkTree, u.snapshot.dir))
-		}
-	}
-	u.client = u.client.With("-C", u.WorkTree)
-	if now := (Head{u.repo.Branch, u.repo.Head}); now != u.Before && (now != u.After || !u.mayMoveHead()) {
-		u.Paths = slices.DeleteFunc(u.Paths, func(p Path) bool { return !p.Lost })
-		u.Before, u.Pending = now, nil
-		u.notes = append(u.notes, "HEAD has moved since, so it stays: the files are as they were then, and git diff shows how they differ")
-	}
-	return nil
-}
-
-// mayMoveHead reports whether going back keeps a pin, and rewinds no other branch.
-func (u *undo) mayMoveHead() bool {
-	if u.Before.Branch == u.After.Branch {
-		return u.Before.Commit != ""
-	}
-	pinned, err := latch.Pinned(u.repo)
-	tip, _ := u.client.Resolve("refs/heads/" + u.Before.Branch)
-	return pinned == "" && err == nil && (u.Before.Branch == "" || tip == u.Before.Commit)
-}
-
-func (u *undo) findCopies() error {
-	spare := map[string]bool{}
-	for _, entry := range u.Paths {
-		spare[entry.Name] = entry.Work == Saved
-	}
-	for _, name := range u.Doomed {
-		spare[name] = true
-	}
-	u.copies = map[string]string{}
-	for n := range maxMirrors {
-		root := mirror(u.snapshot.dir, n)
-		if n > 0 && !files.Exists(root) {
-			continue
-		}
-		if err := filepath.WalkDir(root, func(saved string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			name := saved[len(root)+1:]
-			for part := name; part != "."; part = path.Dir(part) {
-				if spare[part] && !identical(saved, u.WorkTree+"/"+name) {
-					u.copies[name] = saved
-					break
-				}
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func identical(a, b string) bool {
-	infoA, errA := os.Lstat(a)
-	infoB, errB := os.Lstat(b)
-	if errA != nil || errB != nil || infoA.Mode() != infoB.Mode() || infoA.Size() != infoB.Size() {
-		return false
-	}
-	const worthComparing = 64 << 20
-	targetA, _ := os.Readlink(a)
-	targetB, _ := os.Readlink(b)
-	contentA, errA := files.Read(a, worthComparing, 0)
-	contentB, errB := files.Read(b, worthComparing, 0)
-	return targetA == targetB && (targetA != "" || errA == nil && errB == nil && bytes.Equal(contentA, contentB))
-}
-
-func (u *undo) saveOverwritten(s Store, id string) error {
-	changed := slices.Collect(maps.Keys(u.copies))
-	for _, entry := range u.Paths {
-		if entry.SetIndex || entry.Work != Saved {
-			changed = append(changed, entry.Name)
-		}
-	}
-	if len(changed) == 0 {
+	if loss.Snapshot == nil {
 		return nil
 	}
-	plan, err := Survey(u.client, u.repo, Overwrite{Source: u.repo.Head, Index: true, Work: true, only: changed})
-	if err != nil || !plan.Loses() {
+	u.note("first saved %s as snapshot %s", loss.Summary, loss.Snapshot.ID)
+	kept, err := u.store.readManifest(loss.Snapshot.dir)
+	if err != nil {
 		return err
 	}
-	plan.After = u.Before
-	if err := s.save(id, "gitlatch undo "+u.snapshot.ID, plan); err != nil {
-		return fmt.Errorf("nothing was overwritten, because %s could not be saved: %w", plan.Summary(), err)
+	restored := u.store.checkoutsOf(Snapshot.Restored)
+	for _, c := range kept.checkouts {
+		work, staged := c.candidates(func(_ string, e *entry) bool { return e.lost && e.work == saved })
+		for _, other := range restored {
+			c.dropSavedIn(other, work, staged)
+		}
+		if len(work)+len(staged) > 0 {
+			return nil
+		}
 	}
-	u.notes = append(u.notes, fmt.Sprintf("first saved %s as snapshot %s", plan.Summary(), id))
+	return loss.Snapshot.markRestored()
+}
+
+func run(client git.Client, args ...string) error { return feed(client, nil, args...) }
+
+func feed(client git.Client, items []string, args ...string) error {
+	_, err := client.With("--literal-pathspecs").Feed(lines(items, "\x00"), args...).Output()
+	return err
+}
+
+func unpack(client git.Client, path string) error {
+	pack, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer pack.Close()
+	_, err = client.Feed(pack, "unpack-objects", "-q").Output()
+	return err
+}
+
+// checkWhole fails unless git has all the history of some commits. A ref to any other would break the repository.
+func checkWhole(client git.Client, commits ...string) error {
+	_, err := client.Feed(lines(commits, "\n"), "rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--all").Output()
+	if err != nil {
+		return fmt.Errorf("git no longer has all the history of %.12s: %w", commits[0], err)
+	}
 	return nil
 }
 
-func (u *undo) restoreHead() (err error) {
-	switch {
-	case u.Before == Head{u.repo.Branch, u.repo.Head}:
-	case u.Before.Branch == "":
-		err = u.run("update-ref", "-m", "gitlatch undo", "--no-deref", "HEAD", u.Before.Commit)
-	case u.Before.Branch == u.repo.Branch:
-		err = u.run("update-ref", "-m", "gitlatch undo", "HEAD", u.Before.Commit, u.repo.Head)
-	default:
-		err = u.run("symbolic-ref", "-m", "gitlatch undo", "HEAD", "refs/heads/"+u.Before.Branch)
+func (u *undo) restoreRefs() error {
+	client := inRepository(u.store.Git, u.gitDir)
+	if err := unpack(client, u.snapshot.dir+commitsPack); err != nil || len(u.lostCommits()) == 0 {
+		return err
 	}
-	if u.Before != (Head{u.repo.Branch, u.repo.Head}) {
-		u.notes = append(u.notes, fmt.Sprintf("HEAD is back on %s at %.12s", cmp.Or(u.Before.Branch, "no branch"), u.Before.Commit))
+	if err := checkWhole(client, u.lostCommits()...); err != nil {
+		return err
 	}
-	for name, content := range u.Pending {
-		if file := u.repo.GitDir + "/" + name; !files.Exists(file) {
-			err = errors.Join(err, files.Replace(file, []byte(content), 0o644))
+	present, err := stashList(client)
+	for _, s := range slices.Backward(u.stashes) {
+		if err == nil && !slices.ContainsFunc(present, func(other stash) bool { return other.commit == s.commit }) {
+			err = run(client, "update-ref", "--create-reflog", "-m", cmp.Or(s.subject, "gitlatch undo"), "refs/stash", s.commit)
 		}
+	}
+	return cmp.Or(err, u.restoreBranches(client))
+}
+
+// restoreBranches never moves a branch that has taken an old one's name.
+func (u *undo) restoreBranches(client git.Client) error {
+	tips, err := branchTips(client)
+	if err != nil {
+		return err
+	}
+	var commands []string
+	var settings [][]string
+	for _, b := range u.branches {
+		name := b.name
+		if tips[name] != "" && tips[name] != b.commit {
+			name += "-" + u.snapshot.ID
+			u.note("%s is another branch now, so the old one is back as %s", b.name, name)
+		}
+		if name == "" || tips[name] == b.commit {
+			continue
+		}
+		commands = append(commands, "create refs/heads/"+name, b.commit)
+		if b.remote != "" {
+			settings = append(settings, []string{"branch." + name + ".remote", b.remote}, []string{"branch." + name + ".merge", b.merge})
+		}
+	}
+	err = feed(client, commands, "update-ref", "-m", "gitlatch undo", "-z", "--stdin")
+	for _, setting := range settings {
+		err = cmp.Or(err, run(client, "config", setting[0], setting[1]))
 	}
 	return err
 }
 
-func (u *undo) restoreIndex() error {
-	empty, err := u.client.EmptyTree()
-	var removals, entries []string
-	for _, entry := range u.Paths {
-		if !entry.SetIndex {
-			continue
-		}
-		removals = append(removals, "0 "+strings.Repeat("0", len(empty))+"\t"+entry.Name)
-		for _, indexed := range entry.Index {
-			if !entry.Intended {
-				entries = append(entries, indexed+"\t"+entry.Name)
-			}
-		}
+func (u *undo) restoreCheckout(c *checkout, number int) error {
+	if c.kind == repositories {
+		return c.restoreRepositories()
 	}
-	if err != nil || len(removals) == 0 {
+	if err := u.enter(c); err != nil {
 		return err
 	}
-	return u.feed(append(removals, entries...), "update-index", "-z", "--index-info")
+	now, err := c.readHead()
+	if err != nil { // as when a checkpoint repository is gone
+		u.note("%s cannot be read, so only the files are back: %v", c.gitDir, err)
+		return u.restoreWithoutGit(c)
+	}
+	if err := unpack(c.git, stagedPack(u.snapshot.dir, number)); err != nil {
+		return err
+	}
+	r := restoration{checkout: c, undo: u, now: now}
+	return r.run()
 }
 
-func (u *undo) restoreFiles() error {
-	var indexed []string
-	for _, entry := range u.Paths {
-		if entry.Work == AsIndexed {
-			indexed = append(indexed, entry.Name)
-		} else if entry.Work == Absent && realFolders(u.WorkTree, path.Dir(entry.Name)) {
-			// Like git, also take the folders that this leaves empty.
-			for name := entry.Name; name != "." && os.Remove(u.WorkTree+"/"+name) == nil; {
-				name = path.Dir(name)
-			}
-		}
+// enter aims git at a checkout, and makes that again if it was removed.
+func (u *undo) enter(c *checkout) (err error) {
+	gone := !files.Exists(c.abs(".git"))
+	switch {
+	case c.kind == linkedTree && gone:
+		err = u.addWorktree(c)
+	case c.kind == submodule && gone && files.Exists(c.gitDir):
+		err = u.checkOutSubmodule(c)
 	}
-	if len(indexed) > 0 {
-		if err := u.feed(indexed, "checkout-index", "--force", "-z", "--stdin"); err != nil {
+	if err == nil && c.kind == linkedTree {
+		err = u.findGitDir(c)
+	}
+	c.aim(u.store.Git)
+	return err
+}
+
+func (u *undo) addWorktree(c *checkout) error {
+	client := inRepository(u.store.Git, c.commonDir).With("-c", "core.hooksPath="+os.DevNull)
+	tips, err := branchTips(client)
+	if err != nil {
+		return err
+	}
+	if tips[c.before.branch] == "" || run(client, "worktree", "add", "-q", "--", c.workTree, c.before.branch) != nil {
+		commit := cmp.Or(c.before.commit, "HEAD")
+		if checkWhole(client, commit) != nil {
+			commit = "HEAD"
+		}
+		if err := run(client, "worktree", "add", "-q", "--force", "--detach", "--", c.workTree, commit); err != nil {
 			return err
 		}
-	}
-	var made []string
-	copies := slices.Sorted(maps.Keys(u.copies))
-	for _, dir := range slices.Sorted(maps.Keys(u.folders)) {
-		if info, err := os.Lstat(u.WorkTree + "/" + dir); err == nil && info.IsDir() {
-			continue
-		} else if err == nil && !slices.ContainsFunc(copies, func(name string) bool { return strings.HasPrefix(name, dir+"/") }) {
-			continue // only a file to restore is reason to clear the way
-		}
-		if realFolders(u.WorkTree, path.Dir(dir)) && cmp.Or(ignoreVanished(os.Remove(u.WorkTree+"/"+dir)), makePrivate(u.WorkTree+"/"+dir)) == nil {
-			made = append(made, dir)
+		if commit == c.before.commit && c.before.branch != "" {
+			c.before.branch, c.after.branch = "", ""
 		}
 	}
-	for _, name := range copies {
-		if err := cmp.Or(os.RemoveAll(u.WorkTree+"/"+name), copyFile(u.copies[name], u.WorkTree+"/"+name)); err != nil {
-			return err
-		}
-	}
-	for _, dir := range slices.Backward(made) {
-		if err := os.Chmod(u.WorkTree+"/"+dir, u.folders[dir]); err != nil {
-			return err
-		}
-	}
+	u.note("the worktree %s is back", c.workTree)
 	return nil
 }
 
-// realFolders reports whether dir is reached from top through no symbolic link.
-func realFolders(top, dir string) bool {
-	real, err := filepath.EvalSymlinks(filepath.Join(top, dir))
-	return err == nil && real == filepath.Join(top, dir)
+// findGitDir follows a worktree to its part of the git folder, whose name git chooses anew.
+func (u *undo) findGitDir(c *checkout) error {
+	all := worktreesOf(c.commonDir)
+	i := slices.IndexFunc(all, func(other *checkout) bool { return files.Same(other.workTree, c.workTree) })
+	if i < 0 || !files.Exists(c.abs(".git")) {
+		return fmt.Errorf("%s is no longer a work tree of this repository", c.workTree)
+	}
+	old := c.gitDir
+	for _, other := range u.checkouts {
+		for _, place := range []*string{&other.workTree, &other.gitDir, &other.commonDir} {
+			if below, inside := files.Within(old, *place); inside {
+				*place = filepath.Join(all[i].gitDir, below)
+			}
+		}
+	}
+	c.gitDir = all[i].gitDir
+	return nil
 }
 
-func (u *undo) restoreIntents() error {
+// checkOutSubmodule fills a submodule's folder from its own index, and overwrites nothing.
+func (u *undo) checkOutSubmodule(c *checkout) error {
+	relative, err := filepath.Rel(c.workTree, c.gitDir)
+	if err := cmp.Or(err, os.MkdirAll(c.workTree, 0o777)); err != nil {
+		return err
+	}
+	if err := blobOf("gitdir: "+relative+"\n", 0o644).writeTo(c.abs(".git")); err != nil {
+		return err
+	}
+	c.aim(u.store.Git)
+	if err := run(c.git, "checkout-index", "--all", "--quiet", "--index"); err != nil && !git.Exited(err, 1) {
+		return err
+	}
+	// This fails if the parent has no such submodule now, which takes nothing from the files.
+	_ = run(u.store.Git.In(filepath.Dir(c.workTree)), "submodule", "init", "--", filepath.Base(c.workTree))
+	u.note("the submodule %s is back", c.workTree)
+	return nil
+}
+
+// restoreRepositories never mixes its files with those of a repository that has been cloned there since.
+func (c *checkout) restoreRepositories() error {
+	if len(c.paths) == 0 {
+		return nil
+	}
+	if len(readNames(c.workTree, 1)) > 0 {
+		if c.unpushed && c.has(func(e *entry) bool {
+			name := strings.TrimPrefix(e.stored, c.storage+"/")
+			return strings.Contains(name, "/objects/") && !files.Exists(c.abs(name))
+		}) {
+			return fmt.Errorf("other repositories of submodules are in %s now", c.workTree)
+		}
+		return nil
+	}
+	return cmp.Or(os.MkdirAll(c.workTree, 0o777), c.restoreSaved())
+}
+
+func (u *undo) restoreWithoutGit(c *checkout) error {
+	if err := os.MkdirAll(c.workTree, 0o777); err != nil {
+		return err
+	}
 	var names []string
-	for _, entry := range u.Paths {
-		if entry.Intended && entry.SetIndex && entry.Work != Absent {
-			names = append(names, entry.Name)
+	missing := false
+	for name, e := range c.paths {
+		missing = missing || e.staged && e.work != saved
+		if e.work == saved {
+			names = append(names, name)
 		}
 	}
-	if len(names) > 0 {
-		if err := u.feed(names, "add", "--force", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
-			return err
+	overwritten := newCheckout(mainTree, c.workTree, c.gitDir, c.commonDir)
+	for _, name := range overwritten.inTheWay(names) {
+		overwritten.noteTree(name, nil)
+	}
+	u.held.checkouts = append(u.held.checkouts, overwritten)
+	if err := u.secure(overwritten, names); err != nil {
+		return err
+	}
+	if err := c.restoreSaved(); err != nil || !missing {
+		return err
+	}
+	return errors.New("staged content cannot come back without its repository")
+}
+
+// secure makes sure that what is about to be overwritten is on disk.
+func (u *undo) secure(present *checkout, written []string) error {
+	err := cmp.Or(u.held.secure(), u.held.noFolder)
+	for _, name := range written {
+		if e := present.paths[name]; e != nil {
+			err = cmp.Or(err, e.failure)
 		}
 	}
-	_ = u.run("update-index", "-q", "--refresh") // it fails for the files that are changed again
+	if err != nil {
+		return fmt.Errorf("nothing was overwritten, because the present work could not be saved: %w", err)
+	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"gitlatch/internal/git"
 	"gitlatch/internal/grant"
 	"gitlatch/internal/receipt"
+	"gitlatch/internal/snapshot"
 	"gitlatch/internal/sys/layout"
 	"gitlatch/shim/launch"
 )
@@ -168,6 +169,8 @@ func (f *Facts) Prefetch() {
 	if (Latches(f.Inv) || MakesOrPublishes(f.Inv) || ForgetsArrivals(f.Inv)) && !f.Stale() && f.Inside == nil {
 		f.askConfig(nil)
 		f.askConfig(f.Suspects())
+	} else if f.Line == nil && f.Inside == nil && !snapshot.Harmless(f.Inv) {
+		f.askConfig(nil)
 	}
 }
 

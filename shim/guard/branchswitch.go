@@ -7,6 +7,7 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/internal/hooks/latch"
+	"gitlatch/internal/snapshot"
 	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
@@ -62,8 +63,8 @@ func destination(f *facts.Facts) checkout {
 	}
 	switch inv.Command {
 	case "stash":
-		stash := stashNamed(inv.Operand(1))
-		return checkout{moves: inv.Operand(0) != "", branch: inv.Operand(0), create: true, start: stash + "^", source: stash}
+		stash := snapshot.StashNamed(inv)
+		return checkout{moves: inv.Operand(0) != "", branch: inv.Operand(0), create: true, start: stash + "^", stash: stash}
 	case "symbolic-ref":
 		branch := strings.TrimPrefix(inv.Operand(1), "refs/heads/")
 		return checkout{moves: branch != "", branch: branch, create: branchNamed(f, branch) == ""}
@@ -106,15 +107,12 @@ func worktreeFor(f *facts.Facts, target checkout) []string {
 	}
 	steps := []string{gitHere(f, append([]string{"worktree", "add"}, args...)...)}
 	if f.Inv.Is("stash") {
-		steps = append(steps, text.Command("git", "-C", path, "stash", "apply", "--index", target.source))
+		steps = append(steps, text.Command("git", "-C", path, "stash", "apply", "--index", target.stash))
 	}
 	return steps
 }
 
-type worktree struct {
-	path, branch string
-	locked       bool
-}
+type worktree struct{ path, branch string }
 
 // worktrees lists the repository's, the main one first.
 func worktrees(f *facts.Facts) []worktree {
@@ -125,8 +123,6 @@ func worktrees(f *facts.Facts) []worktree {
 			all = append(all, worktree{path: value})
 		case "branch":
 			all[len(all)-1].branch = strings.TrimPrefix(value, "refs/heads/")
-		case "locked":
-			all[len(all)-1].locked = true
 		}
 	}
 	return all

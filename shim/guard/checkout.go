@@ -15,25 +15,16 @@ type checkout struct {
 	create bool
 	start  string // as typed
 	commit string // empty for a branch without commits
-
-	source string   // for paths: the tree that they come from; empty for the index
-	paths  []string // non-nil if it checks out paths; empty for all of them
+	stash  string // that it applies there
 }
 
-// readCheckout returns the zero value for a call that git will reject.
+// readCheckout returns the zero value for a call that checks out paths, or that git will reject.
 func readCheckout(f *facts.Facts) checkout {
 	inv := f.Inv
 	name, rest := inv.Operand(0), inv.Operands[min(1, len(inv.Operands)):]
 	onlyPath := name != "" && (inv.Separator == 0 || name[0] == '.' && !strings.HasPrefix(name, "...")) // no ref begins with a dot
 	if inv.Is("checkout") && (len(rest) > 0 || onlyPath || inv.On("patch", "pathspec-from-file")) {
-		if name != "" && !onlyPath {
-			if source := treeNamed(f, name); source != "" {
-				return checkout{source: source, paths: append([]string{}, rest...)}
-			} else if inv.Separator > 0 {
-				return checkout{}
-			}
-		}
-		return checkout{paths: append([]string{}, inv.Operands...)}
+		return checkout{}
 	}
 	target := checkout{moves: true, start: name, commit: f.Repo().Head}
 	created := inv.Value("b", "B", "create", "force-create", "orphan")
@@ -47,7 +38,8 @@ func readCheckout(f *facts.Facts) checkout {
 	}
 	switch {
 	case created != "":
-		if target.branch, target.create = created, true; inv.Is("switch") && inv.On("orphan") {
+		target.branch, target.create = created, true
+		if inv.Is("switch") && inv.On("orphan") {
 			target.commit = ""
 		}
 	case inv.On("detach"):
@@ -75,9 +67,6 @@ func guess(f *facts.Facts, name string) checkout {
 			return checkout{moves: true, branch: name, start: name, commit: remotes[0]}
 		}
 	}
-	if f.Inv.Is("checkout") && f.Inv.Separator < 0 {
-		return checkout{paths: []string{name}}
-	}
 	return checkout{}
 }
 
@@ -95,7 +84,8 @@ func localBranch(f *facts.Facts, name string) (branch, commit string) {
 		name, _ = strings.CutPrefix(strings.TrimSpace(f.Answer(f.Git.Ask("rev-parse", "--symbolic-full-name", name), 128)), "refs/heads/")
 	}
 	commit, err := f.Git.Branch(name)
-	if f.Fail(err); commit == "" {
+	f.Fail(err)
+	if commit == "" {
 		return "", ""
 	}
 	return name, commit
@@ -107,12 +97,4 @@ func commitOrBase(f *facts.Facts, name string) string {
 		return strings.TrimSpace(f.Answer(f.Git.Ask("merge-base", "--end-of-options", cmp.Or(a, "HEAD"), cmp.Or(b, "HEAD")), 1, 128))
 	}
 	return f.Commit(name)
-}
-
-// treeNamed returns the commit or tree that a name stands for, or "".
-func treeNamed(f *facts.Facts, name string) string {
-	if commit := commitOrBase(f, name); commit != "" {
-		return commit
-	}
-	return f.Peel(name, "tree")
 }

@@ -10,7 +10,6 @@ import (
 	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/receipt"
-	"gitlatch/internal/snapshot"
 	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
@@ -45,7 +44,6 @@ type Finding struct {
 	Unable    bool              // the hooks could not run on them
 	Output    string            // of the hook that did not pass them
 
-	Loss    *snapshot.Plan
 	Failure *git.Error // git's own, in a rehearsal of the call
 }
 

@@ -52,10 +52,8 @@ func lookup(id string) guard {
 		return guard{looksAt: mayLeaveBranch, before: branchSwitch}
 	case config.ForcePush:
 		return guard{looksAt: facts.Pushes, before: forcePush, stateful: true}
-	case config.Discard:
-		return guard{looksAt: mayDiscard, before: discard, stateful: true}
 	}
-	return guard{looksAt: func(*argv.Invocation) bool { return false }} // tamper looks at shell lines
+	return guard{looksAt: func(*argv.Invocation) bool { return false }} // tamper looks at shell lines, and discard at what git has done
 }
 
 func commitsOrPushes(inv *argv.Invocation) bool {
@@ -174,7 +172,7 @@ func readyToLaunch(f *facts.Facts) []Finding {
 	if f.Line != nil || f.Inside != nil {
 		return nil
 	}
-	nests := f.RunsUserText()
+	nests := f.Nests()
 	if nests {
 		f.ExecPath()
 	}

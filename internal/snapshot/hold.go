@@ -1,0 +1,244 @@
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"gitlatch/argv"
+	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
+)
+
+// Call is a git call that is about to run.
+type Call struct {
+	ID      string // of its snapshot, should it get one
+	Command string // as the user is shown it
+	Inv     *argv.Invocation
+	Dir     string
+	Config  git.Config
+
+	// Reversible asks for a snapshot that takes back all that the call changes, even at a cost in time.
+	Reversible bool
+	// Passing means that nothing is to be kept, even if this process is killed.
+	Passing bool
+}
+
+// Held is the uncommitted work as it was before a call.
+type Held struct {
+	state
+	store       Store
+	about       Snapshot
+	call        Call
+	startDir    string   // where git reads the call's paths from
+	quiet       []string // options that keep a question from starting a filter
+	lock        *os.File // on the folder, for as long as this process lives
+	inMemory    int64    // how many bytes of files
+	noFolder    error    // why everything is in memory
+	latestStash string
+}
+
+// Small files are held in memory, and in the manifest for the case of a kill. That is quicker than
+// a hard link, which also changes the file's ctime and so makes git take it for modified.
+const (
+	smallFile    = 256 << 10
+	memoryBudget = 8 << 20
+	memoryLimit  = 256 << 20 // where nothing can be written
+)
+
+// Hold takes hold of what a call could destroy. It returns nil if there is nothing.
+func (s Store) Hold(call Call) (*Held, error) {
+	h := s.newHold(call)
+	h.startDir, _ = filepath.EvalSymlinks(call.Inv.Dir(call.Dir))
+	if !s.Repo.Inside {
+		h.startDir = s.Repo.WorkTree
+	}
+	var err error
+	switch inv := call.Inv; {
+	case inv.Command == "branch":
+		err = h.holdBranches()
+	case inv.Command == "worktree":
+		err = h.holdWorktrees()
+	case inv.Command == "stash":
+		err = h.holdStash()
+	case s.Repo.WorkTree == "":
+	case inv.Command == "clean":
+		err = h.holdCleaned()
+	default:
+		err = h.survey(checkoutOf(s.Repo), h.scopeOf(call))
+	}
+	if err != nil || !h.has((*entry).isWork) && !h.makesSharedStash() {
+		return nil, err
+	}
+	if err := h.secure(); err != nil {
+		h.Release()
+		return nil, err
+	}
+	return h, nil
+}
+
+func (s Store) newHold(call Call) *Held {
+	h := &Held{store: s, call: call, state: state{gitDir: s.Repo.CommonDir}}
+	h.about = Snapshot{ID: call.ID, Time: time.Now(), Checkout: s.Repo.Root(), Command: call.Command}
+	h.about.dir = s.dir() + "/" + call.ID + heldSuffix
+	for _, entry := range call.Config {
+		if name, key := git.Subsection(entry.Key, "filter"); key == "clean" || key == "process" {
+			h.quiet = append(h.quiet, "-c", "filter."+name+".process=", "-c", "filter."+name+".required=false")
+		}
+	}
+	return h
+}
+
+// secure makes what has been noted so far outlive the call, and this process.
+func (h *Held) secure() error {
+	if h.lock == nil && h.noFolder == nil {
+		h.noFolder = h.makeFolder()
+	}
+	if h.noFolder == nil {
+		h.noFolder = cmp.Or(h.secureFiles(), h.describe())
+	}
+	if !isUnwritable(h.noFolder) {
+		return h.noFolder
+	}
+	// git may still get by, and a clean is the way out of a full disk.
+	if err := h.secureFiles(); err != nil {
+		return h.noFolder
+	}
+	h.Release()
+	return nil
+}
+
+func isUnwritable(err error) bool {
+	return slices.ContainsFunc([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, fs.ErrPermission},
+		func(cause error) bool { return errors.Is(err, cause) })
+}
+
+func (h *Held) makeFolder() (err error) {
+	if err := cmp.Or(h.store.makeDir(), makePrivate(h.about.dir)); err != nil {
+		return err
+	}
+	h.lock, err = lockFolder(h.about.dir, 0)
+	return err
+}
+
+// describe writes the files that make a folder a snapshot.
+func (h *Held) describe() error {
+	if h.call.Passing {
+		return nil
+	}
+	return cmp.Or(h.store.writeManifest(h.about.dir, &h.state), h.store.writeAbout(h.about))
+}
+
+func (h *Held) secureFiles() error {
+	for i, c := range h.checkouts {
+		c.storage = storageOf(h.about.dir, i)
+		made := map[string]bool{}
+		for name, e := range c.paths {
+			if e.work != saved || e.content != nil || e.stored != "" && h.noFolder == nil {
+				continue
+			}
+			err := h.secureFile(c, name, e, made)
+			switch {
+			case errors.Is(err, fs.ErrNotExist): // a running build deletes its own files
+				e.work = absent
+			case errors.Is(err, fs.ErrPermission):
+				e.failure = err
+			case err != nil:
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (h *Held) secureFile(c *checkout, name string, e *entry, made map[string]bool) error {
+	size := e.info.Size()
+	fits := (e.setIndex || e.inPlace) && size <= smallFile && h.inMemory+size <= memoryBudget
+	if fits || h.noFolder != nil {
+		content, err := readContent(c.abs(name), e.mode, memoryLimit-h.inMemory)
+		if err == nil {
+			e.content, h.inMemory = &content, h.inMemory+size
+		}
+		e.stored = ""
+		if err == nil || h.noFolder != nil {
+			return err
+		}
+	}
+	stored := c.storage + "/" + name
+	if err := makeFolders(filepath.Dir(stored), h.about.dir, made); err != nil {
+		return err
+	}
+	if e.inPlace || link(c.abs(name), stored) != nil {
+		if err := copyFile(c.abs(name), stored); err != nil {
+			return err
+		}
+	}
+	e.stored = stored
+	return nil
+}
+
+func storageOf(dir string, checkout int) string {
+	if checkout == 0 {
+		return dir + "/files"
+	}
+	return dir + "/files-" + strconv.Itoa(checkout)
+}
+
+// Release lets go of everything, as when git is not started after all.
+func (h *Held) Release() {
+	if h.lock == nil {
+		return
+	}
+	_ = os.Remove(h.about.dir + aboutFile) // first, so that a part never passes for the whole
+	_ = os.RemoveAll(h.about.dir)
+	_ = h.lock.Close()
+	h.lock = nil
+}
+
+// lockFolder marks a folder as in use until the file is closed, or its process ends.
+func lockFolder(dir string, flags int) (*os.File, error) {
+	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	folder := os.NewFile(uintptr(fd), dir)
+	// A file system without locks must not stop the holder. Nobody else can then take its folder.
+	if err := syscall.Flock(fd, syscall.LOCK_EX|flags); err != nil && flags != 0 {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+// recoverHold settles what a killed process was holding.
+func (s Store) recoverHold(id string) {
+	h := s.newHold(Call{ID: id})
+	lock, err := lockFolder(h.about.dir, syscall.LOCK_NB)
+	if err != nil {
+		return
+	}
+	defer lock.Close()
+	h.lock = lock
+	if !files.Exists(h.about.dir + aboutFile) { // git never started, unless its holder is only about to take the lock
+		if info, err := lock.Stat(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			h.Release()
+		}
+		return
+	}
+	about, errAbout := s.readAbout(id, h.about.dir)
+	before, err := s.readManifest(h.about.dir)
+	if errAbout != nil || err != nil {
+		_ = os.Rename(h.about.dir, s.dir()+"/"+id) // undo names the damage
+		return
+	}
+	h.about, h.state = about, *before
+	for _, c := range h.checkouts {
+		c.whole = false // what has changed since is not all git's doing
+	}
+	h.Settle(true)
+}
