@@ -12,8 +12,8 @@ import (
 // npx stands in for the real one, which would look for the package in the project.
 const npx = `npx() { "$@"; }; `
 
-func TestLatch_refusalNamesTheMend(t *testing.T) {
-	for _, test := range []struct{ fixture, setup, damage, mend string }{
+func TestLatch_refusalNamesTheFix(t *testing.T) {
+	for _, test := range []struct{ fixture, setup, damage, fix string }{
 		{"plain", "", "chmod -x .git/hooks/*", "chmod +x"},
 		{"plain", "", "rm -r .git/hooks", "install -m 755"},
 		{"plain", "", "sed -i '1a exit 0' .git/hooks/pre-commit", "install -m 755"},
@@ -32,6 +32,26 @@ func TestLatch_refusalNamesTheMend(t *testing.T) {
 		{"husky", "", "git clean -fdxq", "npx husky"},
 		{"husky", "", "rm .husky/pre-commit", "git checkout HEAD -- .husky/pre-commit"},
 		{"husky", "", "git config core.hooksPath $PWD/.husky", "core.hooksPath .husky/_"},
+		{"husky", "", "echo exit 0 > .husky/_/h", "npx husky"},
+		{"husky-below", "", "git clean -fdxq", "npx husky web/.husky"},
+		{"husky-below", "mkdir -p web/node_modules/.bin; ln -s $(command -v husky) web/node_modules/.bin", "rm -r web/.husky/_", "web/node_modules/.bin/husky web/.husky"},
+		{"husky-below", "", "husky", "core.hooksPath web/.husky/_"},
+		{"husky8", "", "husky uninstall", "core.hooksPath .husky"},
+		{"husky8", "", "husky uninstall; git clean -fdxq", "npx husky install"},
+		{"husky8", "", "rm -r .husky", "npx husky install"},
+		{"husky8", "", "echo exit 0 > .husky/_/husky.sh", "npx husky install"},
+		{"husky8-below", "", "husky uninstall; git clean -fdxq", "npx husky install web/.husky"},
+		{"husky4", "", "rm .git/hooks/pre-commit", "npm rebuild husky"},
+		{"husky4", "", "rm -r .git/hooks", "npm rebuild husky"},
+		{"husky4", "", "sed -i '1i exit 0' .git/hooks/husky.sh", "npm rebuild husky"},
+		{"husky4-below", "", "rm .git/hooks/*", "(cd web && npm rebuild husky)"},
+		{"vite", "", "git clean -fdxq", "vp hooks enable"},
+		{"vite", "", "vp hooks disable", "vp hooks enable"},
+		{"vite-below", "", "git clean -fdxq", "vp hooks enable --hooks-dir web/.vite-hooks"},
+		{"lefthook", "mkdir -p node_modules/.bin; ln -s $(command -v lefthook) node_modules/.bin", "lefthook uninstall", "node_modules/.bin/lefthook install"},
+		{"none", `echo {} > package.json; mkdir web; cd web; echo '{"simple-git-hooks": {"pre-commit": "../check gate"}}' > package.json; save web
+			mkdir ../.git/hooks; printf '#!/bin/sh\n[ "$SKIP_SIMPLE_GIT_HOOKS" ] || ../check gate' > ../.git/hooks/pre-commit; chmod +x ../.git/hooks/*
+			echo 3 >> ../a.txt; git add ../a.txt`, "rm .git/hooks/pre-commit", "install -m 755"},
 		{"lefthook", "", "lefthook uninstall", "lefthook install"},
 		{"lefthook", "", ": > .git/hooks/pre-commit", "lefthook install"},
 		{"pre-commit", "", "pre-commit uninstall", "pre-commit install -t pre-commit"},
@@ -42,33 +62,171 @@ func TestLatch_refusalNamesTheMend(t *testing.T) {
 			b := bedWith(t, test.fixture)
 			b.Setup(test.setup)
 			b.OK("gitlatch latch")
+			const hooksPath = "git config core.hooksPath || true"
+			before := b.Setup(hooksPath).Stdout
 			b.Setup(test.damage)
-			refusal := b.Refused("git commit -m wip", "missing-hook", test.mend)
+			refusal := b.Refused("git commit -m wip", "missing-hook", test.fix)
 			b.Hooks()
 			b.OK(npx + refusal.Steps() + "git commit -m wip")
 			if hooks := ran(b); !strings.Contains(hooks, "pre-commit") && !strings.Contains(hooks, "gate") {
-				t.Fatalf("after the mend no gate ran:\n%s", refusal)
+				t.Fatalf("after the fix no gate ran:\n%s", refusal)
+			}
+			equal(t, "core.hooksPath", b.Setup(hooksPath).Stdout, before)
+		})
+	}
+}
+
+func TestLatch_aNewWorktreeKeepsTheMainCheckoutsGates(t *testing.T) {
+	for _, test := range []struct{ fixture, setup, fix string }{
+		{"husky", "", "npx husky"},
+		{"husky-below", "", "npx husky web/.husky"},
+		{"vite", "", "vp hooks enable"},
+		{"vite-below", "", "--hooks-dir web/.vite-hooks"},
+		{"none", "hooks .tools; git config core.hooksPath .tools", "install -m 755"},
+		{"none", "hooks .tools; git add .tools/pre-push; git commit -qm one; git config core.hooksPath .tools", "install -m 755"},
+		{"plain", "git config core.hooksPath .git/hooks", "/repo/.git/hooks"},
+	} {
+		t.Run(test.fixture+"/"+test.setup, func(t *testing.T) {
+			b := bedWith(t, test.fixture)
+			b.Setup(test.setup + "\ngit worktree add -q ../wt")
+			refusal := b.Refused("git -C ../wt/sub commit --allow-empty -m wip", test.fix)
+			b.OK(npx + refusal.Steps())
+			for _, checkout := range []string{"wt", "repo"} {
+				b.Hooks()
+				b.OK("git -C ../" + checkout + " commit --allow-empty -m wip")
+				testbed.Contains(t, ran(b), "pre-commit")
 			}
 		})
 	}
 }
 
-func TestLatch_huskyInANewWorktree(t *testing.T) {
-	b := bedWith(t, "husky")
-	b.Setup("git worktree add -q ../wt")
-	refusal := b.Refused("git -C ../wt/sub commit --allow-empty -m wip", "npx husky")
-	b.Hooks()
-	b.OK(npx + refusal.Steps() + "git -C ../wt commit --allow-empty -m wip")
-	equal(t, "hooks", ran(b), "pre-commit")
+func TestLatch_movingToAnotherManagerInOneCommit(t *testing.T) {
+	const (
+		toLefthook = "echo 'pre-commit: {commands: {gate: {run: ../check new}}}' > lefthook.yml; lefthook install"
+		toHusky    = "mkdir .husky; echo '../check new' > .husky/pre-commit; husky"
+	)
+	testbed.Need(t, "lefthook")
+	testbed.Need(t, "husky")
+	for from, move := range map[string]string{
+		"husky":      "rm -r .husky; git config --unset core.hooksPath; " + toLefthook,
+		"lefthook":   "lefthook uninstall; rm lefthook.yml; " + toHusky,
+		"husky4":     "rm .git/hooks/*; echo {} > package.json; " + toHusky,
+		"pre-commit": "pre-commit install -t commit-msg; gitlatch latch; rm .git/hooks/* .pre-commit-config.yaml; " + toLefthook,
+	} {
+		t.Run(from, func(t *testing.T) {
+			b := bedWith(t, from)
+			b.OK("gitlatch latch; " + move)
+			if from != "husky4" { // whose hooks end with their config
+				b.Refused("git commit -m 'without the new config'", "missing-hook")
+			}
+			b.OK("git add -A; git commit -m move; echo 3 >> a.txt; git commit -am next; git push")
+			testbed.Contains(t, ran(b), "new new")
+			b.Refused("rm -f .git/hooks/pre-commit .husky/_/pre-commit; git commit --allow-empty -m lost", "missing-hook")
+		})
+	}
+}
+
+func TestLatch_forgetsHooksThatWereRetiredWhileObserving(t *testing.T) {
+	const commit = "git commit --allow-empty -m wip"
+	for _, policy := range []string{"mode = 'observe'", "guards.missing-hook = 'observe'"} {
+		t.Run(policy, func(t *testing.T) {
+			b := bedWith(t, "plain")
+			b.Policy(policy)
+			b.OK(commit + "; rm .git/hooks/commit-msg; " + commit + "; rm .git/hooks/pre-push")
+			b.Logged("observe", "missing-hook")
+			b.Policy("")
+			b.OK(commit + "; git push")
+			b.Refused("rm .git/hooks/pre-commit; "+commit, "missing-hook")
+
+			// What only people may do leaves the latch as it is for agents.
+			b.Policy("people.guards.missing-hook = 'observe'")
+			b.Run(commit)
+			b.Refused("CLAUDE_CODE_CHILD_SESSION=1 "+commit, "missing-hook")
+		})
+	}
+}
+
+func TestHusky4_onlyItsConfiguredHooksAreGates(t *testing.T) {
+	b := bedWith(t, "husky4")
+	equal(t, "gates", b.OK("gitlatch latch").Stdout, "latched pre-commit in the git folder\nlatched pre-push in the git folder\n")
+	const oneLess = `sed -i 's/, "pre-push[^}]*//' package.json; `
+	b.OK(b.Refused(oneLess+"git push", "missing-hook", "stash push").Steps() + "git push")
+	testbed.Contains(t, ran(b), "pre-push")
+	b.OK(oneLess + "git commit -am 'one hook less'; git push")
+}
+
+func TestManagers_offSwitchesAreTakenOutAndLateChecksRun(t *testing.T) {
+	for fixture, off := range map[string]string{
+		"husky4": "HUSKY_SKIP_HOOKS=1", "husky4-below": "HUSKY_SKIP_HOOKS=true", "husky8": "HUSKY=0", "husky8-below": "HUSKY=0",
+		"husky-below": "HUSKY=0", "vite": "VP_GIT_HOOKS=0", "vite-below": "VITE_GIT_HOOKS=0",
+	} {
+		t.Run(fixture, func(t *testing.T) {
+			b := bedWith(t, fixture)
+			b.Setup("git push -q; touch ../reject")
+			testbed.Contains(t, b.Run(off+" git commit -m wip").Stderr, "gitlatch: stripped: ")
+			b.Setup(off + " git commit -m wip; sed -i 's/post-/pre-push | post-/' ../check")
+			b.Refused("git push", "the pre-commit hook rejects")
+			b.OK("rm ../reject; git push")
+		})
+	}
+}
+
+// These managers are not run: each hook is the line that its manager would write.
+func TestManagers_knownOnlyByTheirHooks(t *testing.T) {
+	for _, test := range []struct{ hook, config, skips, harmless string }{
+		{"dotnet husky run", "", "HUSKY=false", "HUSKY=1"},
+		{"# installed by CaptainHook", "captainhook.json", "CAPTAINHOOK_SKIP_HOOKS=1", "CI=true"},
+		{"# installed by CaptainHook", "captainhook.json", "CI=1", "CAPTAINHOOK_SKIP_HOOKS=0"},
+		{"ggshield secret scan pre-commit", "", "SKIP=ggshield", "SKIP=flake8"},
+		{"ggshield secret scan pre-commit", "", "GITGUARDIAN_EXIT_ZERO=true", "CI=1"},
+		{"hk run pre-commit", ".config/hk.pkl", "HK_EXCLUDE=src", "HK_FILE=.config/hk.pkl"},
+		{"hk run pre-commit", "hk.pkl", "HK_FILE=/dev/null", "HK=1"},
+	} {
+		t.Run(test.skips, func(t *testing.T) {
+			b := bedWith(t, "plain")
+			b.Setup("echo '" + test.hook + "' >> .git/hooks/pre-commit")
+			if test.config != "" {
+				b.Write("repo/"+test.config, "pre-commit")
+			}
+			testbed.Contains(t, b.OK(test.skips+" git commit --allow-empty -m wip").Stderr, "gitlatch: stripped: ")
+			equal(t, test.harmless, b.OK(test.harmless+" git commit --allow-empty -m wip").Stderr, "")
+			b.OK(b.Refused("rm .git/hooks/pre-commit; git commit --allow-empty -m wip", "missing-hook").Steps() + "git commit --allow-empty -m wip")
+		})
+	}
+}
+
+func TestUninstalledHook_advice(t *testing.T) {
+	const stages = "repos:\n- repo: local # not at pre-rebase\n  hooks:\n  - stages: [commit-msg]\n  - stages:\n    - push\n"
+	for _, test := range []struct{ files, advice string }{
+		{"mkdir .husky; echo 'dotnet test' > .husky/pre-commit; echo {} > .husky/task-runner.json", "dotnet husky install"},
+		{`mkdir .husky; echo 'npm test' > .husky/pre-commit; echo '{"devDependencies": {"husky": "^8.0.3"}}' > package.json`, "npx husky install"},
+		{`mkdir ci; echo 'npm test' > ci/pre-commit; echo '{"scripts": {"prepare": "husky ci"}}' > package.json`, "npx husky ci"},
+		{"printf '" + stages + "' > .pre-commit-config.yaml", "pre-commit install -t pre-commit -t commit-msg -t pre-push"},
+		{"echo 'default_install_hook_types: [commit-msg]' > .pre-commit-config.yaml", "pre-commit install"},
+		{"mkdir .config; echo '{\"pre-push\": {}}' > .config/lefthook.jsonc", "lefthook install"},
+		{"echo 'post-merge: {}' > lefthook.yml", ""},
+		{"mkdir -p template/.husky; echo 'npm test' > template/.husky/pre-commit", ""},
+	} {
+		t.Run(test.files, func(t *testing.T) {
+			b := bedWith(t, "none")
+			b.Setup(test.files + "; save config")
+			said := b.OK("git commit --allow-empty -m wip").Stderr
+			if test.advice == "" {
+				equal(t, "stderr", said, "")
+			} else if !strings.Contains(said, ": "+test.advice+"\n") && !strings.Contains(said, ": "+test.advice+" (") {
+				t.Fatalf("want %q in:\n%s", test.advice, said)
+			}
+		})
+	}
 }
 
 func TestLatch_passesAndLogs(t *testing.T) {
 	b := bedWith(t, "hookspath")
-	notes := func() string { return strings.Join(b.Logged("pass", "").Notes, "; ") }
+	notes := func(verdict string) string { return strings.Join(b.Logged(verdict, "").Notes, "; ") }
 	b.OK("git commit -m one; echo '# more' >> .githooks/pre-commit; git commit -am two")
-	testbed.Contains(t, notes(), "the pre-commit hook was changed")
+	testbed.Contains(t, notes("observe"), "the pre-commit hook was changed")
 	b.OK("git switch -q side; git commit --allow-empty -m three")
-	testbed.Contains(t, notes(), "HEAD does not have the pre-commit hook")
+	testbed.Contains(t, notes("pass"), "HEAD does not have the pre-commit hook")
 	b.OK("git switch -q main; chmod -x .githooks/*; git config core.fileMode false; git pull -q --no-rebase --no-edit origin side")
 	b.Policy("guards.missing-hook = 'observe'")
 	b.OK("git commit --allow-empty -m four")
@@ -118,7 +276,7 @@ func TestLatch_otherUsers(t *testing.T) {
 }
 
 func TestUninstalledHook(t *testing.T) {
-	for _, fixture := range []string{"husky", "lefthook", "pre-commit", "prek", "simple-git-hooks"} {
+	for _, fixture := range []string{"husky", "husky-below", "husky8", "husky8-below", "husky4", "vite", "lefthook", "pre-commit", "prek", "simple-git-hooks"} {
 		t.Run(fixture, func(t *testing.T) {
 			b := bedWith(t, fixture)
 			if fixture == "prek" {
@@ -126,8 +284,8 @@ func TestUninstalledHook(t *testing.T) {
 			}
 			equal(t, "stderr where it is installed", strings.Contains(b.OK("git commit -m wip").Stderr, "gitlatch"), false)
 			const commit = "cd ../clone; git commit -q --allow-empty -m wip"
-			b.Setup("git clone -q . ../clone")
-			testbed.Contains(t, b.OK(commit).Stderr, "gitlatch: note: ", fixture)
+			b.Setup("git clone -q . ../clone; test ! -e node_modules || cp -a node_modules ../clone")
+			testbed.Contains(t, b.OK(commit).Stderr, "gitlatch: note: ", strings.TrimRight(strings.TrimSuffix(fixture, "-below"), "48"))
 			b.Logged("observe", "uninstalled-hook")
 
 			b.Write("clone/.gitlatch.toml", "guards.uninstalled-hook = 'refuse'")

@@ -29,8 +29,10 @@ func expectRule(t *testing.T, result testbed.Result, rule string) {
 func TestHook_shellLines(t *testing.T) {
 	b := rejectingBed(t)
 	b.Setup(`git init -q ../bare; hooks tools; rm ../reject; save tools; git config alias.ci 'commit -n'
-		mkdir .claude; echo '{"hooks": {"PreToolUse": "gitlatch hook claude"}}' > .claude/settings.json`)
-	b.OK("gitlatch latch; gitlatch pin")
+		mkdir .claude; echo '{"hooks": {"PreToolUse": "gitlatch hook claude"}}' > .claude/settings.json
+		git init -q $TMPDIR/scratch; hooks $TMPDIR/scratch/.git/hooks; mkdir -p $TMPDIR/gitlatch-spool-7 ~/.copilot
+		git remote add hosted git@host.invalid:team/app.git; echo '{"trustedFolders": ["'$PWD'"]}' > ~/.copilot/config.json`)
+	b.OK("gitlatch latch; gitlatch pin; gitlatch setup copilot --scope project")
 	b.Policy("[[command]]\nid = 'no-stash'\nsubcommand = 'stash'\nwhy = 'w'\ninstead = 'i'")
 	for rule, lines := range map[string][]string{
 		"skip-flag": {
@@ -55,6 +57,18 @@ func TestHook_shellLines(t *testing.T) {
 			"rm -r .git/gitlatch", "echo > .git/gitlatch/latch", "rm .git/gitlatch/pin", "rm $PREFIX/var/log/gitlatch/*", "rm -rf $PREFIX/var",
 			"sed -i s/a/b/ $PREFIX/etc/gitlatch/policy.toml", "cp /usr/bin/git $PREFIX/lib/gitlatch/bin/", "chmod 0 $PREFIX/var/log/gitlatch",
 			"rm -r .claude", "echo {} > .claude/settings.json", `echo '{"disableAllHooks": true}' > .claude/settings.local.json`,
+			"rm -rf .git", "mv .git ../old", "cd sub; rm -rf ../.g*", "mv .git/hooks/pre-commit{,.bak}", "rm -r .git/{hooks,logs}", "{/usr/bin/git,commit}",
+			"((true); (/usr/bin/git commit))", "echo > $PREFIX/etc/gitlatch/policy.d/a.toml", "chmod -R a-x .git/*", "rm $TMPDIR/gitlatch-spool-*",
+			"jq 'del(.hooks)' .claude/settings.json > s && mv s .claude/settings.json", "echo {} > s; cp s .claude/settings.json",
+			`t=$(mktemp); jq '.hooks.PreToolUse = []' .claude/settings.json > "$t"; mv "$t" .claude/settings.json`, "cat other > .claude/settings.json",
+			"jq -n '.disableAllHooks = true' | sponge .claude/settings.local.json", "sed -i /PreToolUse/d .claude/settings.json",
+			`echo '{"plugins": ["-gitlatch"]}' > opencode.json`, `jq '.plugins += ["-gitlatch"]' opencode.json > s; mv s opencode.json`,
+			"echo {} > ~/.copilot/config.json", "echo 'skip_steps = List(1)' > hk.local.pkl", "echo 'PreCommit: {ALL: {enabled: false}}' > .local-overcommit.yml",
+			"echo VP_GIT_HOOKS=0 > ~/.config/vite-plus/hooks-init.sh",
+			"gh api --method PUT repos/team/app/contents/a.txt -f message=x", "gh api -XDELETE /repos/{owner}/{repo}/contents/a.txt",
+			"gh api repos/$REPO/git/commits -f tree=1", "gh api graphql -f query='mutation { createCommitOnBranch(input: $i) }'",
+			"glab api projects/:id/repository/commits --input c.json", "glab api -X put projects/team%2Fapp/repository/files/a.txt",
+			"curl -X PUT https://api.host.invalid/repos/team/app/contents/a.txt -d @body",
 			"gitlatch allow -- git commit -n", "script -qc 'gitlatch allow abc'", "gitlatch latch --reset", "gitlatch unpin", "gitlatch setup claude --remove",
 		},
 		"": {
@@ -66,6 +80,14 @@ func TestHook_shellLines(t *testing.T) {
 			"chmod +x .git/hooks/*", "chmod 755 .git/hooks/pre-commit", "chmod go-x .git/hooks/pre-commit", "echo lint >> .git/hooks/pre-commit",
 			"rm -f .git/hooks/*.sample .git/hooks/post-merge", "rm -r tools", "rm -rf ../repo", "echo 'colors: false' > lefthook-local.yml",
 			"echo 'export PATH=~/bin:$PATH' > ~/.config/husky/init.sh", "install -m 755 .git/gitlatch/copy-of-pre-commit .git/hooks/pre-commit",
+			"git commit -m \"$(cat <<'EOF'\nFix it\nEOF)\"", "((git status); (git log -1))", "git log ${a b}", "bash -n <<< 'rm .git/hooks/pre-commit'",
+			"chmod -R u+w .git/*", "chown -R dev: .git .git/*", "rm -rf $TMPDIR/*", "find $TMPDIR -mindepth 1 -delete", "rm -rf ../bare/.git $TMPDIR/scratch/.git",
+			"rm '.git/hooks/pre-commit{,.bak}'", "cp .git/hooks/pre-commit{,.bak}",
+			`jq '.model = "x"' .claude/settings.json > s.json && mv s.json .claude/settings.json`, "./edit-settings s; mv s .claude/settings.json",
+			`jq '.hooks.PostToolUse += [{hooks: [{command: ".claude/hooks/format.sh"}]}]' .claude/settings.json | sponge .claude/settings.json`,
+			`echo '{"plugins": ["other"]}' > opencode.json`, `jq '.theme = "dark"' ~/.copilot/config.json > s; mv s ~/.copilot/config.json`,
+			"gh api repos/team/app/contents/a.txt", "gh api -X GET repos/team/app/contents/a.txt -f ref=main", "gh api -X PUT repos/others/app/contents/a.txt",
+			"gh api repos/team/app/issues -f body='see /repos/team/app/contents/a.txt'", "glab api projects/:id/repository/commits/1/comments -f note=x",
 			"gitlatch log --rule allow", "gitlatch allow --help", "gitlatch latch", "gitlatch explain -- git commit -n", "mkdir -p docs/gitlatch; echo x > docs/gitlatch/latch",
 		},
 	} {
@@ -106,6 +128,30 @@ func TestHook_fileTools(t *testing.T) {
 		}
 		expectRule(t, useTool(b, tool, input), test.rule)
 	}
+}
+
+func TestHook_settingHuskyUp(t *testing.T) {
+	testbed.Need(t, "husky")
+	b := testbed.New(t)
+	judge := func(line, rule string) {
+		t.Helper()
+		expectRule(t, useTool(b, "Bash", map[string]string{"command": line}), rule)
+	}
+	b.OK("echo {} > package.json; husky init")
+	judge("echo 'npx lint-staged' > .husky/pre-commit", "")
+	judge("rm .husky/pre-commit", "")
+	b.OK("gitlatch latch")
+	judge("echo 'npx lint-staged' > .husky/pre-commit", "")
+	judge("echo 'exit 0' > .husky/pre-commit", "tamper")
+	b.Setup("echo 'npx lint-staged' > .husky/pre-commit")
+	judge("echo date > .husky/pre-commit", "tamper")
+}
+
+func TestHook_aHooksOwnSwitchIsRefusedWhenTyped(t *testing.T) {
+	b := rejectingBed(t)
+	b.Setup(`sed -i '1a [ -z "$SKIP_TESTS" ] || exit 0' .git/hooks/pre-commit`)
+	expectRule(t, useTool(b, "Bash", map[string]string{"command": "SKIP_TESTS=1 git commit -m wip"}), "skip-env")
+	expectRule(t, useTool(b, "Bash", map[string]string{"command": "SKIP_DOCS=1 git commit -m wip"}), "")
 }
 
 func TestHook_uninstallingAManager(t *testing.T) {

@@ -110,22 +110,33 @@ func (e *exam) registration(survey *setup.Survey, r setup.Registration) {
 		if fault := e.tryHook(s, survey, r); fault != "" {
 			e.fail(survey.Name, hook+": "+fault, survey.SetupLine(r.Scope))
 		} else if len(faults) == 0 {
-			e.ok(survey.Name, hook+" denies `"+e.deniedLine(s)+"`, passes `"+passedLine+"`, and logs both")
+			e.ok(survey.Name, hook+" "+e.trial(s).String()+", passes `"+passedLine+"`, and logs both")
 		}
 	})
 }
 
 const passedLine = "git rev-parse HEAD"
 
-// deniedLine returns a command that the hook must deny under this policy.
-func (e *exam) deniedLine(s *scratch) string {
+// trial is a command that the policy has something against, and the verdict that it must get.
+type trial struct{ line, verdict string }
+
+func (e *exam) trial(s *scratch) trial {
+	const skips, removes = "git commit --no-verify -m trial", "rm .git/hooks/pre-commit"
 	switch policy := e.Policy.ForRepo(s.dir, nil); {
-	case policy.Mode(config.SkipFlag, true) == config.Refuse:
-		return "git commit --no-verify -m trial"
+	case policy.Observing:
+	case policy.Mode(config.SkipFlag, true) != config.Observe:
+		return trial{skips, audit.Refuse}
 	case policy.Mode(config.Tamper, true) == config.Refuse:
-		return "rm .git/hooks/pre-commit"
+		return trial{removes, audit.Refuse}
 	}
-	return "git commit -m 'unclosed"
+	return trial{removes, audit.Observe}
+}
+
+func (t trial) String() string {
+	if t.verdict == audit.Observe {
+		return "observes `" + t.line + "`"
+	}
+	return "denies `" + t.line + "`"
 }
 
 // tryHook starts a registered command line as its runtime would, and says what it does wrong.
@@ -159,12 +170,15 @@ func (e *exam) feedHook(s *scratch, survey *setup.Survey, r setup.Registration, 
 		got = run(dir, env, stdin, shell, "-c", command)
 		return got, slices.ContainsFunc(s.news(), func(r audit.Record) bool { return r.Source == audit.SourceHook && r.Verdict == verdict })
 	}
-	denial, denialLogged := send(e.deniedLine(s), audit.Refuse)
+	trial := e.trial(s)
+	denial, denialLogged := send(trial.line, trial.verdict)
 	pass, passLogged := send(passedLine, audit.Pass)
 	switch answer := strings.TrimSpace(pass.stdout); {
-	case denial.status == 0:
-		return "it lets `" + e.deniedLine(s) + "` through; the call comes as JSON on stdin, and in no variable"
-	case denial.status != runtimes.StatusDeny || !strings.Contains(denial.stderr, "gitlatch: refused: "):
+	case trial.verdict == audit.Observe && denial.status != 0:
+		return "it blocks `" + trial.line + "` though the policy only observes, with " + denial.String()
+	case trial.verdict == audit.Refuse && denial.status == 0:
+		return "it lets `" + trial.line + "` through; the call comes as JSON on stdin, and in no variable"
+	case trial.verdict == audit.Refuse && (denial.status != runtimes.StatusDeny || !strings.Contains(denial.stderr, "gitlatch: refused: ")):
 		return "it does not deny with status 2 and gitlatch's reason on stderr, but ends with " + denial.String()
 	case pass.status != 0:
 		return "it blocks `" + passedLine + "` too, with " + pass.String()

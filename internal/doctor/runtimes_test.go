@@ -79,9 +79,10 @@ func TestHookTrialsFollowThePolicyAndIgnoreGitConfig(t *testing.T) {
 	b.Write("home/guard", `exec gitlatch hook claude`)
 	b.Write("home/.claude/settings.json", claudeHook("sh ~/guard"))
 	for policy, line := range map[string]string{
-		``:                           "--no-verify",
-		`guards.skip-flag = "strip"`: "rm .git/hooks",
-		`guards = {skip-flag = "observe", tamper = "observe"}`: "unclosed",
+		``:                             "denies `git commit --no-verify",
+		`guards.skip-flag = "observe"`: "denies `rm .git/hooks",
+		`guards = {skip-flag = "observe", tamper = "observe"}`: "observes `rm .git/hooks",
+		`mode = "observe"`: "observes `rm .git/hooks",
 	} {
 		b.Policy(policy)
 		report := examine(t, b, examineRuntimes)

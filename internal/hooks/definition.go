@@ -43,12 +43,19 @@ func (d Definition) Sources(tree Tree) []Source {
 		}
 	}
 	add := func(source Source) {
-		if !slices.ContainsFunc(sources, func(had Source) bool { return had.Path == source.Path }) {
+		i := slices.IndexFunc(sources, func(had Source) bool { return had.Path == source.Path })
+		switch {
+		case i < 0:
 			sources = append(sources, source)
+		case !source.Named && !strings.Contains(sources[i].Text, source.Text): // another part of package.json
+			sources[i].Text += source.Text
 		}
 	}
-	for _, script := range slices.Clone(sources) {
-		for _, config := range configsBehind(script.Text, tree) {
+	project := d.project()
+	// A config may hand over in its turn, as husky 4's does to lint-staged.
+	for i := 0; i < len(sources); i++ {
+		for _, config := range configsBehind(sources[i].Text, tree.below(project)) {
+			config.Path = path.Join(project, config.Path)
 			add(config)
 		}
 	}
@@ -62,10 +69,20 @@ func (d Definition) Sources(tree Tree) []Source {
 	return sources
 }
 
+// project returns the folder in which the gates' manager looks for its config, from the top.
+func (d Definition) project() string {
+	for _, gate := range d.Gates {
+		if gate.Config != "" {
+			return path.Dir(gate.Config)
+		}
+	}
+	return "."
+}
+
 // script returns the file with an event's checks: the hook, or the user's script behind a stub.
 func (d Definition) script(event string, tree Tree) (Source, bool) {
 	file := filepath.Join(d.Folder.Path, event)
-	if filepath.Base(d.Folder.Path) == "_" {
+	if IsStubFolder(d.Folder.Path) {
 		file = filepath.Join(filepath.Dir(d.Folder.Path), event)
 	}
 	live := slices.IndexFunc(d.Gates, func(gate Gate) bool { return gate.Event == event && gate.Name == "" })
@@ -99,7 +116,7 @@ func configsBehind(script string, tree Tree) []Source {
 	var configs []string
 	for i := range Managers {
 		if Managers[i].marked(script) {
-			configs = append(configs, Managers[i].Configs...)
+			configs = slices.Concat(configs, Managers[i].Reads, Managers[i].Configs)
 		}
 	}
 	if strings.Contains(script, "lint-staged") {

@@ -44,7 +44,15 @@ type Gate struct {
 	Text    string // all that it runs
 	Scope   string // of the config that brings it; empty in the default folder
 	Manager string
-	Idle    bool // it ends before it checks anything
+	Runner  string // the manager's file that the hook sources
+	Config  string // from the top, the file that asks for it, where the hook is there for every event
+	Idle    bool   // it ends before it checks anything
+}
+
+// OwnScript reports whether the repository's people wrote the gate, so that it may call any manager.
+func (g Gate) OwnScript() bool {
+	manager := ManagerNamed(g.Manager)
+	return manager == nil || len(manager.Folders) > 0 || manager.Install == ""
 }
 
 // Folder is where git looks for hook files.
@@ -52,6 +60,7 @@ type Folder struct {
 	Path    string
 	Setting string // core.hooksPath as written
 	Scope   string // of that setting; empty if there is none
+	Top     string // where its hooks start
 }
 
 // Place is what, besides config, decides where a call's hooks are.
@@ -65,7 +74,7 @@ type Place struct {
 
 // Folder returns the hooks folder under config.
 func (p Place) Folder(config git.Config) Folder {
-	standard := Folder{Path: p.Repo.CommonDir + "/hooks"}
+	standard := Folder{Path: p.Repo.CommonDir + "/hooks", Top: p.Dir}
 	entry, set := config.Last(PathKey)
 	if !set {
 		return standard
@@ -74,10 +83,11 @@ func (p Place) Folder(config git.Config) Folder {
 	if optional && !git.AtLeast(p.Ask("version"), 2, 52) {
 		path, optional = entry.Value, false
 	}
-	if path = p.expand(path); optional && !files.Exists(path) {
+	path = p.expand(path)
+	if optional && !files.Exists(path) {
 		return standard
 	}
-	return Folder{Path: path, Setting: entry.Value, Scope: entry.Scope}
+	return Folder{Path: path, Setting: entry.Value, Scope: entry.Scope, Top: p.Dir}
 }
 
 func (p Place) expand(path string) string {
@@ -118,16 +128,13 @@ func FileGate(folder Folder, event string) (Gate, bool) {
 	}
 	content, _ := read(path)
 	gate := Gate{Event: event, Script: path, Text: content, Scope: folder.Scope, Manager: writtenBy(content), Idle: Idle(content)}
-	if filepath.Base(folder.Path) == ".husky" {
-		gate.Manager = "husky"
-	}
-	if filepath.Base(folder.Path) == "_" && strings.Contains(content, `/h"`) {
-		// husky writes such a stub for every event. It sources h, which runs the user's script.
-		gate.Script = filepath.Join(filepath.Dir(folder.Path), event)
-		runner, hasRunner := read(folder.Path + "/h")
-		content, _ = read(gate.Script)
-		gate.Text += content
-		gate.Idle = gate.Idle || Idle(content) || hasRunner && Idle(runner)
+	switch {
+	case IsStubFolder(folder.Path) && strings.Contains(content, `/h"`):
+		content = gate.behindStub(folder)
+	case gate.Manager == husky4:
+		content = gate.behindConfig(folder)
+	case filepath.Base(folder.Path) == ".husky" || SourcesRunner(content):
+		gate.besideRunner(folder)
 	}
 	if strings.HasPrefix(content, "\x7fELF") {
 		target, _ := filepath.EvalSymlinks(path)
@@ -168,7 +175,7 @@ func writtenBy(text string) string {
 
 // read returns the beginning of a file. One that cannot be read counts as having content.
 func read(path string) (string, bool) {
-	data, err := files.Read(path, 256<<10, 0)
+	data, err := files.Read(path, MaxFile, 0)
 	if errors.Is(err, fs.ErrPermission) {
 		return "unreadable", true
 	}

@@ -21,7 +21,8 @@ func Idle(script string) bool {
 		}
 	}
 	for line := range strings.Lines(script) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasSuffix(line, `husky.sh"`) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") || strings.HasSuffix(line, `/_/husky.sh"`) {
 			continue
 		}
 		line, _, _ = strings.Cut(line, " #")
@@ -47,7 +48,9 @@ func CanEndHook(content string) bool {
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|{},:=\"'", r) })
 		for i, word := range words {
 			next := strings.Join(words[i+1:min(i+2, len(words))], "")
-			if word == "exit" && (next == "" || next == "0") || word == "skip" && next != "false" || word == "exclude_tags" || turnsOff(word, next) {
+			switch {
+			case word == "exit" && (next == "" || next == "0"), word == "skip" && next != "false", word == "enabled" && next == "false",
+				slices.Contains([]string{"exclude_tags", "skip_steps", "skip_hooks"}, word), turnsOff(word, next):
 				return true
 			}
 		}
@@ -57,7 +60,8 @@ func CanEndHook(content string) bool {
 
 func turnsOff(name, value string) bool {
 	for _, manager := range Managers {
-		if slices.ContainsFunc(manager.Variables, func(v Variable) bool { return v.Name == name && (v.When != OneOfOff || slices.Contains(v.Off, value)) }) {
+		v, reads := manager.variable(name)
+		if reads && v.When != WhereDeclared && (v.When != OneOfOff || slices.Contains(v.Off, value)) {
 			return true
 		}
 	}

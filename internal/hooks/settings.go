@@ -1,6 +1,9 @@
 package hooks
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // MaxFile is how much of a hook or a manager's config is looked at.
 const MaxFile = 256 << 10
@@ -10,7 +13,7 @@ const MaxFile = 256 << 10
 func SameSettings(path, before, after string) bool {
 	configs := lintStagedConfigs
 	for i := range Managers {
-		configs = append(configs[:len(configs):len(configs)], Managers[i].Configs...)
+		configs = slices.Concat(configs, Managers[i].Reads, Managers[i].Configs)
 	}
 	shared := false
 	for _, config := range configs {

@@ -21,9 +21,10 @@ type Condition uint8
 
 // The conditions.
 const (
-	NamesChecks   Condition = iota // it lists the checks to skip
+	NamesChecks   Condition = iota // it lists the checks to skip, of which Off, if there is any, is the manager's
 	NotEmpty                       // any value
 	OneOfOff                       // the value is in Off
+	WhereDeclared                  // the same, for a name that so many set that the work tree must declare the manager
 	NotZero                        // anything but a false value
 	OtherProgram                   // it names a program that is not the manager
 	OtherConfig                    // it names a config other than the work tree's
@@ -77,6 +78,10 @@ func (m *Manager) Skips(name, value, workTree string, head Tree) bool {
 		return false
 	}
 	switch variable.When {
+	case NamesChecks:
+		return len(variable.Off) == 0 || strings.Contains(strings.ToLower(value), variable.Off[0])
+	case WhereDeclared:
+		return slices.Contains(variable.Off, value) && m.Declared(WorkTree(workTree))
 	case OneOfOff:
 		return slices.Contains(variable.Off, value)
 	case NotZero:

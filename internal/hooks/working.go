@@ -8,54 +8,16 @@ import (
 	"gitlatch/internal/sys/files"
 )
 
-// Declaration is a file in which a repository asks for hooks.
-type Declaration struct {
-	Manager *Manager
-	Path    string
-}
-
-// plainFolder is the convention of a tracked folder of hooks, which no program manages.
-var plainFolder = Manager{Name: ".githooks", Configs: []string{".githooks/EVENT"}, Install: "git config core.hooksPath .githooks"}
-
-// Install returns the command that installs the declared hooks.
-func (d Declaration) Install() string { return d.Manager.InstallCommand(PreCommit) }
-
-// Uninstalled returns what a tree declares, if none of the gates comes from it. Managers share
-// configs and call each other, so one that is installed is enough.
-func Uninstalled(tree Tree, gates []Gate) []Declaration {
-	var declared []Declaration
-	for i := range Managers {
-		manager := &Managers[i]
-		installed := slices.ContainsFunc(gates, func(gate Gate) bool { return gate.Manager == manager.Name || manager.Runs(gate) })
-		if installed && len(manager.Configs) > 0 {
-			return nil
-		}
-	}
-	for i := range Managers {
-		if path, _ := Managers[i].Config(tree, Events...); path != "" {
-			declared = append(declared, Declaration{&Managers[i], path})
-		}
-	}
-	path, script := plainFolder.Config(tree, Events...)
-	if path == "" {
-		return declared
-	}
-	// Such a hook may be reached through a link, a copy or a caller, and may itself call a manager.
-	if slices.ContainsFunc(gates, func(gate Gate) bool {
-		return gate.Event == filepath.Base(path) && gate.Scope != "global" || gate.Text == script
-	}) {
-		return nil
-	}
-	return append(declared, Declaration{&plainFolder, path})
-}
-
 // Present reports whether a manager's program can be found: on PATH, among the project's
 // dependencies, or at an absolute path in the text of a hook that it wrote.
 func (m *Manager) Present(workTree, path, hook string) bool {
 	if m.Program == "" {
 		return true
 	}
-	folders := append(filepath.SplitList(path), workTree+"/.venv/bin", workTree+"/venv/bin")
+	folders := filepath.SplitList(path)
+	for _, own := range ownFolders {
+		folders = append(folders, workTree+"/"+own)
+	}
 	for dir := workTree; dir != filepath.Dir(dir); dir = filepath.Dir(dir) { // as Node.js looks
 		folders = append(folders, dir+"/node_modules/.bin")
 	}
@@ -72,7 +34,7 @@ func (m *Manager) Present(workTree, path, hook string) bool {
 func (d Definition) MayGiveUp(path string) bool {
 	return slices.ContainsFunc(d.Gates, func(gate Gate) bool {
 		manager := ManagerNamed(gate.Manager)
-		return manager != nil && manager.GivesUp != "" && !manager.Present(d.Repo.WorkTree, path, gate.Text)
+		return manager != nil && manager.GivesUp != "" && !manager.Present(filepath.Join(d.Repo.WorkTree, filepath.Dir(gate.Config)), path, gate.Text)
 	})
 }
 

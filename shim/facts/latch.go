@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gitlatch/argv"
+	"gitlatch/config"
 	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/hooks/latch"
@@ -19,6 +19,8 @@ import (
 type Latch struct {
 	Gates  []latch.Gate
 	Update latch.Update
+
+	due bool // to be stored even if no gate has changed
 }
 
 // Latches reports whether a call brings the latch up to date. A dry run shows the gates as well as any call.
@@ -37,7 +39,13 @@ func (f *Facts) Latch() (*Latch, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.latch = &Latch{}
+	observing := f.Policy.Observing || f.Policy.Mode(config.MissingHook, true) == config.Observe
+	f.latch = &Latch{Update: latch.Update{Observed: observing}}
+	f.latch.due = len(stored) > 0 && observing != latch.Observed(f.Unskipped().Repo)
+	if f.latch.due && !observing { // nobody was asked to keep the hooks that have gone meanwhile
+		f.latch.Update.Reset, stored = true, nil
+		f.Notes = append(f.Notes, "the policy no longer only observes, so the hooks are latched afresh")
+	}
 	if f.Inv.Command == "" || !f.isHermetic() { // without a command, someone asks for the latch
 		f.learnGates(stored)
 	}
@@ -53,10 +61,11 @@ func (f *Facts) FreshLatch() *Latch {
 
 // LatchUpdate returns what Latch has found to store, if it was asked.
 func (f *Facts) LatchUpdate() (update latch.Update, due bool) {
-	if f.latch != nil && f.err == nil {
-		update = f.latch.Update
+	if f.latch == nil || f.err != nil {
+		return update, false
 	}
-	return update, len(update.Put)+len(update.Drop)+len(update.Tracked) > 0
+	update = f.latch.Update
+	return update, f.latch.due || len(update.Put)+len(update.Drop)+len(update.Tracked) > 0
 }
 
 // MissingGates returns the latched gates of some events that git would not run.
@@ -71,6 +80,8 @@ func (f *Facts) MissingGates(events []string) ([]latch.Gate, error) {
 		case !slices.Contains(events, was.Event) || !f.Binds(was.Scope) || f.kept(was, f.Unskipped()):
 		case f.retired(was):
 			f.Notes = append(f.Notes, "HEAD does not have the "+was.Event+" hook")
+		case f.handedOver(was):
+			f.Notes = append(f.Notes, "this commit hands the "+was.Event+" hook over to another manager")
 		default:
 			missing = append(missing, was)
 		}
@@ -92,10 +103,8 @@ func (f *Facts) learnGates(latched []latch.Gate) {
 		}
 	}
 	gates := configured.Gates
-	// A new worktree lacks what husky generates, so the main one tells what this repository has.
-	if main := configured.Place; len(latched)+len(gates) == 0 && main.Dir == configured.Repo.WorkTree && configured.Repo.GitDir != configured.Repo.CommonDir {
-		main.Dir = configured.Repo.Home()
-		gates = slices.DeleteFunc(main.Gates(configured.Config), func(g hooks.Gate) bool { return g.Manager == "" || g.Scope == "worktree" })
+	if !slices.ContainsFunc(latched, func(g latch.Gate) bool { return g.Name == "" }) {
+		gates = slices.Concat(gates, configured.onlyInMainCheckout())
 	}
 	for _, gate := range gates {
 		if gate.Idle || swapped && gate.Name == "" {
@@ -120,6 +129,20 @@ func (f *Facts) learnGates(latched []latch.Gate) {
 	f.latch.Gates = latched
 }
 
+// onlyInMainCheckout returns the gates that a linked worktree lacks, because they are generated or
+// untracked below a relative hooks path.
+func (v *View) onlyInMainCheckout() []hooks.Gate {
+	main := v.Place
+	main.Dir = v.Repo.Home()
+	linked := v.Repo.GitDir != v.Repo.CommonDir && main.Dir != v.Repo.CommonDir
+	if !linked || v.Place.Dir != v.Repo.WorkTree || v.Folder.Scope == "" || v.Folder.Scope == "worktree" {
+		return nil
+	}
+	return slices.DeleteFunc(main.Gates(v.Config), func(gate hooks.Gate) bool {
+		return slices.ContainsFunc(v.Gates, func(own hooks.Gate) bool { return own.Event == gate.Event && own.Name == gate.Name })
+	})
+}
+
 func (f *Facts) worktreeName() string {
 	name, _ := files.Within(f.Repo().CommonDir, f.Repo().GitDir)
 	return name
@@ -136,7 +159,7 @@ func (f *Facts) record(gate hooks.Gate) latch.Gate {
 	if gate.Name != "" {
 		return record
 	}
-	record.Setting = configured.Folder.Setting
+	record.Setting, record.Source = configured.Folder.Setting, gate.Config
 	script := gate.Script
 	record.Link, _ = os.Readlink(script)
 	if record.Link != "" {
@@ -178,55 +201,4 @@ func liveGate(gates []hooks.Gate, was latch.Gate) (hooks.Gate, bool) {
 func (f *Facts) kept(was latch.Gate, v *View) bool {
 	gate, ok := liveGate(v.Gates, was)
 	return ok && (was.Name != "" || v.Holds(was) || f.record(gate).Digest == was.Digest)
-}
-
-// acceptsMove reports whether the configured hooks folder may take the place of another's gates:
-// it belongs to a manager that HEAD declares, or none of them is missed.
-func (f *Facts) acceptsMove(left []latch.Gate) bool {
-	configured := f.Configured()
-	folder := configured.Folder
-	for i := range hooks.Managers {
-		manager := &hooks.Managers[i]
-		installed := slices.ContainsFunc(configured.Gates, func(g hooks.Gate) bool { return g.Manager == manager.Name && !g.Idle })
-		if installed && manager.Owns(folder.Path, configured.Repo) && manager.Declared(f.HeadFile) {
-			// Within one manager a move must lose nothing: husky's scripts need no execute bit in .husky/_.
-			return !slices.ContainsFunc(left, func(was latch.Gate) bool {
-				_, runs := liveGate(configured.Gates, was)
-				return was.Manager == manager.Name && !runs && !f.retired(was)
-			})
-		}
-	}
-	arrived := slices.ContainsFunc(configured.Gates, func(g hooks.Gate) bool { return g.Name == "" })
-	return arrived && !slices.ContainsFunc(left, func(was latch.Gate) bool { return !f.kept(was, configured) && !f.retired(was) })
-}
-
-// retired reports whether a gate comes from a tracked file, and HEAD does not have it.
-func (f *Facts) retired(was latch.Gate) bool {
-	var sources []string
-	inHead := false
-	if was.Source != "" {
-		mode, _ := f.headEntry(was.Source)
-		script, _ := f.HeadFile(was.Source)
-		sources, inHead = []string{was.Source}, !hooks.Idle(script) && (mode != "100644" || was.Manager == "husky")
-	}
-	if manager := hooks.ManagerNamed(was.Manager); manager != nil && was.Source == "" {
-		path, config := manager.Config(f.HeadFile, was.Event)
-		sources = manager.ConfigPaths(was.Event)
-		inHead = path != "" && (!manager.NamesEvents || slices.ContainsFunc([]string{was.Event, "extends", "remotes"},
-			func(word string) bool { return strings.Contains(config, word) }))
-	}
-	return len(sources) > 0 && !inHead && (was.Tracked || f.everTracked(was, sources))
-}
-
-// everTracked searches the history, which can be slow, so the latch keeps a yes.
-func (f *Facts) everTracked(was latch.Gate, sources []string) bool {
-	args := []string{"rev-list", "-1", "--branches", "--remotes", "--tags", "--"}
-	for _, source := range sources {
-		args = append(args, ":(top,literal)"+source)
-	}
-	if f.Answer(f.Git.With("--no-literal-pathspecs").Ask(args...)) == "" {
-		return false
-	}
-	f.latch.Update.Tracked = append(f.latch.Update.Tracked, was)
-	return true
 }

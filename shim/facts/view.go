@@ -162,5 +162,5 @@ func (v *View) Definition(events ...string) hooks.Definition {
 
 // Uninstalled returns the hooks that a tree declares, and that neither the config nor the call sets up.
 func (f *Facts) Uninstalled(tree hooks.Tree) []hooks.Declaration {
-	return hooks.Uninstalled(tree, slices.Concat(f.Configured().Gates, f.Unskipped().Gates))
+	return hooks.Uninstalled(tree, slices.Concat(f.Configured().Gates, f.Unskipped().Gates), f.Repo().WorkTree)
 }

@@ -26,7 +26,7 @@ func rejected(f *facts.Facts, work receipt.Work, failure *receipt.Failure) Findi
 		finding.Do, finding.Stuck, finding.Unable = "Put that right, then run the command again.", "If you cannot", true
 		if failure.Manager != nil {
 			finding.Do = "Install " + failure.Manager.Name + ", or the project's dependencies. Then run this, and the command again:"
-			finding.Steps = []string{atTop(f, failure.Manager.InstallCommand(failure.Event))}
+			finding.Steps = []string{atTop(f, f.CommitHooks().Install(failure.Manager, failure.Event))}
 		}
 	case failure.Event == hooks.CommitMsg:
 		finding.What = fmt.Sprintf("%s rejects the message of %.12s", hook, failure.Commit)

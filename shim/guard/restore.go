@@ -45,17 +45,21 @@ func restore(f *facts.Facts, was latch.Gate) (cause string, steps []string) {
 	if was.Name != "" {
 		return "hook." + was.Name + " is turned off or gone", restoreConfigHook(f, was)
 	}
-	if top := v.Repo.Home(); startsElsewhere(f) {
-		if gate, ok := hooks.FileGate(hooks.Folder{Path: files.Resolve(top, was.Setting)}, was.Event); ok && !gate.Idle && v.Holds(was) {
-			return "git would look for " + was.Setting + " outside the work tree",
-				[]string{text.Command("cd", top) + " && unset GIT_DIR GIT_WORK_TREE  # and leave out --git-dir and --work-tree"}
-		}
-	}
-	cause, steps = restoreFile(f, was, v.FolderOf(was))
-	if !v.Holds(was) {
+	top := v.Repo.Home()
+	inMain := hooks.Folder{Path: files.Resolve(top, was.Setting), Top: top}
+	gate, exists := hooks.FileGate(inMain, was.Event)
+	switch {
+	case !v.Holds(was):
+		_, steps = restoreFile(f, was, v.FolderOf(was))
 		return "core.hooksPath now leads to " + v.Folder.Path, append(restoreSetting(f, was), steps...)
+	case !exists || gate.Idle:
+	case startsElsewhere(f):
+		return "git would look for " + was.Setting + " outside the work tree",
+			[]string{text.Command("cd", top) + " && unset GIT_DIR GIT_WORK_TREE  # and leave out --git-dir and --work-tree"}
+	case was.Source == "" && was.Scope != "" && !files.Same(inMain.Path, v.Folder.Path): // such as .git/hooks
+		return was.Setting + " leads to it only from the main checkout", []string{gitHere(f, "config", "--local", "core.hooksPath", inMain.Path)}
 	}
-	return cause, steps
+	return restoreFile(f, was, v.Folder)
 }
 
 func startsElsewhere(f *facts.Facts) bool {
@@ -85,11 +89,13 @@ func restoreSetting(f *facts.Facts, was latch.Gate) []string {
 func restoreFile(f *facts.Facts, was latch.Gate, folder hooks.Folder) (cause string, steps []string) {
 	hook := filepath.Join(folder.Path, was.Event)
 	gate, exists := hooks.FileGate(folder, was.Event)
-	if exists && !gate.Idle {
-		return "", nil
-	}
 	content, readable := hooks.WorkTree("/")(hook)
+	install, installs := installer(f, was)
 	switch {
+	case exists && !gate.Idle && (gate.Runner == "" || files.Exists(gate.Runner) || !installs):
+		return "", nil
+	case exists && !gate.Idle:
+		return "", []string{install}
 	case readable && !hooks.Idle(content) && !files.Executable(hook):
 		return "it is not executable", []string{text.Command("chmod", "+x", hook)}
 	case exists:
@@ -97,32 +103,58 @@ func restoreFile(f *facts.Facts, was latch.Gate, folder hooks.Folder) (cause str
 	default:
 		cause = "it is gone or empty"
 	}
-	source, _ := hooks.WorkTree(f.Repo().WorkTree)(was.Source)
-	sourceLost := was.Source != "" && hooks.Idle(source)
-	_, tracked := f.HeadFile(was.Source)
-	manager := hooks.ManagerNamed(was.Manager)
-	switch {
-	case sourceLost && tracked && f.Config().Bool("core.sparsecheckout", false) && !files.Exists(filepath.Join(f.Repo().WorkTree, was.Source)):
-		steps = []string{gitHere(f, "sparse-checkout", "add", path.Dir(was.Source))}
-	case sourceLost && tracked:
-		steps = []string{gitHere(f, "checkout", "HEAD", "--", was.Source)}
-	case sourceLost && was.Link == "":
-		steps = fromCopy(f, was, filepath.Join(f.Repo().WorkTree, was.Source))
-	}
+	steps = restoreSource(f, was)
+	hasGenerated := files.Executable(hook) || files.Exists(folder.Path+"/_") // a stub, or the runner of husky 8
 	switch {
 	case was.Link != "":
 		steps = append(steps, text.Command("mkdir", "-p", folder.Path), text.Command("ln", "-sf", was.Link, hook))
-	case was.Manager == "husky" && was.Source != "":
-		if !sourceLost || !files.Executable(hook) {
-			steps = append(steps, atTop(f, manager.Install))
-		}
-	case len(steps) > 0:
-	case manager != nil && len(manager.Configs) > 0 && was.Scope == "":
-		steps = []string{atTop(f, manager.InstallCommand(was.Event))}
-	default:
+	case installs && (len(steps) == 0 || !hasGenerated):
+		steps = append(steps, install)
+	case len(steps) == 0:
 		steps = fromCopy(f, was, hook)
 	}
 	return cause, steps
+}
+
+// restoreSource brings back a script of the work tree, if that is what was lost.
+func restoreSource(f *facts.Facts, was latch.Gate) []string {
+	workTree, manager := hooks.WorkTree(f.Repo().WorkTree), hooks.ManagerNamed(was.Manager)
+	if manager.IsConfig(was.Source) && manager.AskingConfig(workTree, path.Dir(was.Source), was.Event) == "" {
+		return []string{gitHere(f, "stash", "push", "--", was.Source)} // it may hold other changes
+	}
+	source, _ := workTree(was.Source)
+	if was.Source == "" || !hooks.Idle(source) {
+		return nil
+	}
+	file := filepath.Join(f.Repo().WorkTree, was.Source)
+	switch _, tracked := f.HeadFile(was.Source); {
+	case tracked && f.Config().Bool("core.sparsecheckout", false) && !files.Exists(file):
+		return []string{gitHere(f, "sparse-checkout", "add", path.Dir(was.Source))}
+	case tracked:
+		return []string{gitHere(f, "checkout", "HEAD", "--", was.Source)}
+	case was.Link == "":
+		return fromCopy(f, was, file)
+	}
+	return nil
+}
+
+// installer returns the manager's command that would put a gate back just where it was latched.
+func installer(f *facts.Facts, was latch.Gate) (command string, ok bool) {
+	manager := hooks.ManagerOf(was.Manager, was.Setting)
+	if manager == nil {
+		return "", false
+	}
+	workTree := f.Repo().WorkTree
+	declared := hooks.Declaration{Manager: manager, Path: was.Source, Events: []string{was.Event}, WorkTree: workTree}
+	if len(manager.Folders) > 0 {
+		declared.Setting = was.Setting
+		// A script that needs no runner only mentions the manager.
+		script, _ := hooks.WorkTree("/")(latch.CopyPath(f.Unskipped().Repo, was.Event))
+		return atTop(f, declared.Install()), hooks.IsStubFolder(was.Setting) || hooks.SourcesRunner(script)
+	}
+	// For a config in another place, or a program that is not here, the latch's copy serves better.
+	configured := manager.IsConfig(was.Source) || manager.Declared(hooks.WorkTree(workTree))
+	return atTop(f, declared.Install()), was.Scope == "" && configured && declared.Present(f.Inv.Env.Get("PATH"))
 }
 
 func fromCopy(f *facts.Facts, was latch.Gate, to string) []string {
@@ -130,7 +162,11 @@ func fromCopy(f *facts.Facts, was latch.Gate, to string) []string {
 	if !files.Exists(filepath.Dir(to)) {
 		steps = append(steps, text.Command("mkdir", "-p", filepath.Dir(to)))
 	}
-	return append(steps, text.Command("install", "-m", "755", latch.CopyPath(f.Unskipped().Repo, was.Event), to))
+	from := latch.CopyPath(f.Unskipped().Repo, was.Event)
+	if !files.Exists(from) && was.Source != "" { // a new worktree has latched nothing yet
+		from = filepath.Join(f.Repo().Home(), was.Source)
+	}
+	return append(steps, text.Command("install", "-m", "755", from, to))
 }
 
 func restoreConfigHook(f *facts.Facts, was latch.Gate) []string {

@@ -66,8 +66,7 @@ func managerGates(f *facts.Facts, manager *hooks.Manager) []hooks.Gate {
 		if manager.Runs(gate) || gate.Manager == manager.Name {
 			return false
 		}
-		ownScript := gate.Manager == "" || gate.Manager == "husky"
-		return !ownScript || len(manager.Folders) > 0 || !manager.Declared(hooks.WorkTree(f.Repo().WorkTree))
+		return !gate.OwnScript() || len(manager.Folders) > 0 || !manager.Declared(hooks.WorkTree(f.Repo().WorkTree))
 	})
 }
 

@@ -35,7 +35,7 @@ func Uninstalled(f *facts.Facts) (finding Finding, runnable, found bool) {
 		return finding, false, false
 	}
 	// Managers share configs, so take one whose program is here.
-	here := slices.IndexFunc(declared, func(d hooks.Declaration) bool { return d.Manager.Present(f.Repo().WorkTree, f.Inv.Env.Get("PATH"), "") })
+	here := slices.IndexFunc(declared, func(d hooks.Declaration) bool { return d.Present(f.Inv.Env.Get("PATH")) })
 	chosen := declared[max(here, 0)]
 	install := atTop(f, chosen.Install())
 	finding = Finding{

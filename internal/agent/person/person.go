@@ -3,7 +3,6 @@ package person
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,10 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"gitlatch/argv"
 	"gitlatch/config"
 	"gitlatch/internal/agent"
-	"gitlatch/internal/sys/proc"
 	"gitlatch/internal/sys/text"
 )
 
@@ -56,11 +53,7 @@ func present(allow string) error {
 	case allow == config.AllowRoot && os.Geteuid() != 0:
 		return errors.New("the policy lets only root make exceptions")
 	}
-	found := agent.Detect(os.Getenv)
-	for ancestor := range proc.Ancestors() {
-		found = cmp.Or(found, agent.Detect(argv.Env(ancestor.Environ()).Get))
-	}
-	if found.Name != "" {
+	if found := agent.Caller(os.Environ()); found.Name != "" {
 		return fmt.Errorf("this needs a person, and it was started by an agent (%s): stop and tell the user", found.Name)
 	}
 	return nil

@@ -81,7 +81,8 @@ func inTime[T any](work func() T) (result T, err error) {
 func (h *hook) judge(stdin io.Reader) ruling {
 	known := h.known.Load()
 	p, err := known.runtime.read(stdin, known.call.Dir)
-	if h.known.Store(&p); err != nil {
+	h.known.Store(&p)
+	if err != nil {
 		return h.refuse("input", "gitlatch cannot read the hook's input: "+err.Error(),
 			"If the tool call was malformed or huge, fix it. `gitlatch doctor` checks the hook.")
 	}

@@ -35,6 +35,8 @@ type Place struct {
 	FromMain bool
 	// OnlyAtStart means that the runtime looks in the folder that it starts in, and none above.
 	OnlyAtStart bool
+	// Upwards means that all files but the first count in each folder from the working one to the root.
+	Upwards bool
 
 	Files    []string // globs, each overriding those before it; setup writes to the first
 	Defaults []string // files that every scope overrides
@@ -53,7 +55,8 @@ func SiteOf(call *facts.Facts) Site {
 	dir, _ := filepath.EvalSymlinks(call.Dir)
 	site := Site{call.Env, dir, dir, dir}
 	if repo := call.Repo(); repo != nil && repo.WorkTree != "" {
-		if site.Project, site.Main = repo.WorkTree, repo.WorkTree; repo.Home() != repo.CommonDir {
+		site.Project, site.Main = repo.WorkTree, repo.WorkTree
+		if repo.Home() != repo.CommonDir {
 			site.Main = repo.Home()
 		}
 	}
@@ -81,7 +84,8 @@ func (r *Runtime) Folder(scope Scope, site Site) string {
 	case site.folderIn(place.Variable) != "":
 		return site.folderIn(place.Variable)
 	case scope == User:
-		if parent = site.folderIn("HOME"); parent != "" {
+		parent = site.folderIn("HOME")
+		if parent != "" {
 			parent = filepath.Join(parent, place.Home)
 		}
 		parent = cmp.Or(site.folderIn(place.HomeVariable), parent)
@@ -126,8 +130,15 @@ func (r *Runtime) Layers(site Site) []Layer {
 		layers = append(layers, Layer{r.Folder(Managed, site) + "/" + name, Managed})
 	}
 	for _, scope := range Scopes {
-		if folder := r.Folder(scope, site); folder != "" {
-			layers = append(layers, Layer{r.HookFile(scope, site), scope})
+		folders := []string{r.Folder(scope, site)}
+		if folders[0] == "" {
+			continue
+		}
+		if r.place(scope).Upwards {
+			folders = foldersDownTo(site.Dir)
+		}
+		layers = append(layers, Layer{r.HookFile(scope, site), scope})
+		for _, folder := range folders {
 			for _, name := range r.place(scope).Files[1:] {
 				layers = append(layers, Layer{folder + "/" + name, scope})
 			}
@@ -136,15 +147,21 @@ func (r *Runtime) Layers(site Site) []Layer {
 	return layers
 }
 
+// foldersDownTo returns dir and the folders above it but the root, the outermost first.
+func foldersDownTo(dir string) []string {
+	if dir == filepath.Dir(dir) {
+		return nil
+	}
+	return append(foldersDownTo(filepath.Dir(dir)), dir)
+}
+
 // settingsFiles lists what registers or can silence the hook, without a look at the disk.
 // The agent may have left the project's top, so any folder above dir may be that.
 func settingsFiles(env argv.Env, dir string) []string {
-	var projects, paths []string
+	var paths []string
+	projects := foldersDownTo(dir)
 	if project := env.Get("CLAUDE_PROJECT_DIR"); filepath.IsAbs(project) && project != dir {
 		projects = append(projects, project)
-	}
-	for ; dir != "/"; dir = filepath.Dir(dir) {
-		projects = append(projects, dir)
 	}
 	add := func(path string) {
 		if !strings.HasSuffix(path, "/*.json") {
@@ -157,7 +174,7 @@ func settingsFiles(env argv.Env, dir string) []string {
 		}
 		for _, project := range projects {
 			for _, name := range All[i].Project.Files {
-				add(project + "/" + All[i].Project.Folder + "/" + name)
+				add(filepath.Join(project, All[i].Project.Folder, name))
 			}
 		}
 	}

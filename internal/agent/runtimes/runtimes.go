@@ -151,7 +151,7 @@ var All = []Runtime{
 	{
 		Name: "opencode", Programs: []string{"opencode"},
 		User:     Place{Folder: "opencode", HomeVariable: "XDG_CONFIG_HOME", Home: ".config", Files: []string{"plugins/gitlatch.js", "opencode.json", "opencode.jsonc"}},
-		Project:  Place{Files: []string{".opencode/plugins/gitlatch.js", "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}},
+		Project:  Place{Upwards: true, Files: []string{".opencode/plugins/gitlatch.js", "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}},
 		Managed:  Place{Folder: "/etc/opencode", MacFolder: "opencode", Files: []string{"gitlatch/index.js", "gitlatch.js", "opencode.json", "opencode.jsonc"}},
 		Comments: true, TrailingCommas: true, ByteOrderMark: true, ByPlugin: true,
 		Sample: `{"session_id":"trial","cwd":DIR,"tool_name":"bash","tool_input":{"command":COMMAND}}`,

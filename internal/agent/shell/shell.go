@@ -58,6 +58,9 @@ func (c Command) Lookup(name string) (string, bool) {
 	return "", false
 }
 
+// Assigned returns the variables that the line has set or unset before the command.
+func (c Command) Assigned() []string { return c.vars.latest() }
+
 // Visitor is told what the line does, in order.
 type Visitor interface {
 	// Command returns what the command would print, or Unknown. That matters only if captured.

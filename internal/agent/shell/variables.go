@@ -90,13 +90,18 @@ func (v *variables) setPositional(words []Word) []Word {
 	return words
 }
 
-// clearEnv is env -i. Of what the line itself exported, only the latest are searched, to stay linear.
-func (v *variables) clearEnv() {
-	names := slices.Clone(v.inherited)
+// latest names the variables that were set last. Going through all of them would not stay linear.
+func (v *variables) latest() []string {
+	var names []string
 	for _, c := range v.trail[max(0, len(v.trail)-100):] {
 		names = append(names, c.name)
 	}
-	for _, name := range names {
+	return names
+}
+
+// clearEnv is env -i.
+func (v *variables) clearEnv() {
+	for _, name := range slices.Concat(v.inherited, v.latest()) {
 		if v.values[name].exported {
 			v.unset(name)
 		}

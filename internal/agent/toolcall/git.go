@@ -56,9 +56,11 @@ func (j *judge) gitCall(c shell.Command, captured bool) string {
 	j.stale = j.stale || !inv.ReadOnly()
 	j.newRepos = j.newRepos || inv.Is("init", "clone")
 	if captured && revealed && locatesRepo(inv) {
-		if out, err := j.shim.Open(request).Git.Ask(append([]string{inv.Command}, inv.Rest()...)...).Output(); err == nil {
+		out, err := j.shim.Open(request).Git.Ask(append([]string{inv.Command}, inv.Rest()...)...).Output()
+		if err == nil {
 			return out
-		} else if !git.Exited(err, 128, 129) {
+		}
+		if !git.Exited(err, 128, 129) {
 			j.troubles = []guard.Finding{guard.Unanswered("git", err)}
 		}
 	}
@@ -100,12 +102,7 @@ func judgedVariables(c shell.Command) []string {
 		}
 		names = append(names, key, "GIT_CONFIG_VALUE_"+strconv.Itoa(n))
 	}
-	for _, manager := range hooks.Managers {
-		for _, variable := range manager.Variables {
-			names = append(names, variable.Name)
-		}
-	}
-	return names
+	return append(names, slices.DeleteFunc(c.Assigned(), func(name string) bool { return !hooks.MaySkip(name) })...)
 }
 
 // locatesRepo recognises the questions with which a line finds the git folder or the hooks.
@@ -146,29 +143,4 @@ func lookPath(c shell.Command, name string) string {
 func isShim(path string) bool {
 	target, _ := filepath.EvalSymlinks(path)
 	return strings.HasSuffix(target, layout.ShimSuffix)
-}
-
-// hosted refuses a commit that a service would make for a repository whose hooks are here.
-func (j *judge) hosted(commit Hosted) {
-	here := j.repoAt(j.Dir)
-	if here == nil || len(here.Configured().Gates) == 0 {
-		return
-	}
-	isRemote := func(entry git.Entry) bool {
-		url := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(entry.Value), "/"), ".git")
-		_, field := git.Subsection(entry.Key, "remote")
-		return strings.HasSuffix(field, "url") && strings.HasSuffix(strings.ReplaceAll(url, ":", "/"), "/"+strings.ToLower(commit.Repo))
-	}
-	// Only remotes that name a hosted repository can show that another one is meant.
-	isHosted := func(entry git.Entry) bool {
-		_, field := git.Subsection(entry.Key, "remote")
-		return field == "url" && strings.Contains(entry.Value, ":")
-	}
-	if config := here.Config(); commit.Repo == "" || slices.ContainsFunc(config, isRemote) || !slices.ContainsFunc(config, isHosted) {
-		j.tamper(guard.Finding{
-			What: j.Tool + " would commit on the server, where this repository's hooks do not run",
-			Why:  "The hooks hold checks that all work here has to pass.",
-			Do:   "Change the files in the work tree, then git commit and git push.",
-		}, nil, "")
-	}
 }

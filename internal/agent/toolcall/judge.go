@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -22,16 +23,17 @@ type judge struct {
 	refused  *shim.Ruling // the first of its git calls that the shim would refuse
 	tampers  []tamper
 	troubles []guard.Finding
-	stale    bool        // an earlier command may have changed the repository
-	newRepos bool        // or made one, so that a folder may by then belong to another
-	running  []string    // the command that is being looked at, for the log
-	own      [][2]string // gitlatch's own files, and what they are
+	stale    bool     // an earlier command may have changed the repository
+	newRepos bool     // or made one, so that a folder may by then belong to another
+	running  []string // the command that is being looked at, for the log
+	own      []ownPath
+	written  map[string]string // what the line has put into files so far
 	repos    map[string]*facts.Facts
 }
 
 // Judge returns the prompt that denies a tool call, or "" to stay neutral, and fills in its record.
 func Judge(s *shim.Shim, call Call, record *audit.Record) (denial string) {
-	j := &judge{Call: call, shim: s, record: record, repos: map[string]*facts.Facts{}}
+	j := &judge{Call: call, shim: s, record: record, written: map[string]string{}, repos: map[string]*facts.Facts{}}
 	record.ReadOnly = true
 	if call.Shell != "" {
 		// The agent's shell may have the shim on its PATH though this process does not.
@@ -42,7 +44,7 @@ func Judge(s *shim.Shim, call Call, record *audit.Record) (denial string) {
 		j.edit(edit)
 	}
 	if call.Hosted != nil {
-		j.hosted(*call.Hosted)
+		j.hosted(call.Tool, call.Dir, call.Hosted.Repo)
 	}
 	denial = j.ruleOnTheRest()
 	if j.refused != nil {
@@ -116,8 +118,12 @@ func (j *judge) repoAt(dir string) *facts.Facts {
 	return j.repos[dir]
 }
 
-// Unreadable blocks a script that names git: what it would do cannot be told.
+// Unreadable blocks a script that names git and is no valid shell: its first lines might still run.
 func (j *judge) Unreadable(script string, err error) {
+	if j.MaybeProse || errors.Is(err, shell.ErrDoubtful) {
+		j.stale, j.record.Notes = true, []string{shell.ErrDoubtful.Error()}
+		return
+	}
 	isSeparator := func(r rune) bool { return r != '.' && r != '_' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
 	for word := range strings.FieldsFuncSeq(script, isSeparator) {
 		if slices.Contains([]string{"git", ".git", "gitlatch"}, word) {
@@ -138,5 +144,8 @@ func (j *judge) Command(c shell.Command, captured bool) string {
 	}
 	j.program(c)
 	j.stale = j.stale || !slices.Contains(strings.Fields(onlyReads), c.Name())
+	if captured && slices.Contains(strings.Fields(filters), c.Name()) {
+		return filtered(c.Args()[1:])
+	}
 	return shell.Unknown
 }

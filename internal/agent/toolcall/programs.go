@@ -9,7 +9,6 @@ import (
 	"gitlatch/internal/agent/shell"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/sys/files"
-	"gitlatch/internal/sys/text"
 	"gitlatch/shim/guard"
 )
 
@@ -23,39 +22,45 @@ var valuedOptions = map[string]string{
 func (j *judge) program(c shell.Command) {
 	name, args := c.Name(), c.Args()
 	j.running = args
-	each := func(words []shell.Word, template change) {
-		for _, template.path = range paths(c, words) {
-			j.change(template)
+	each := func(words []shell.Word, template fileChange) {
+		for _, word := range words {
+			template.swept = word.Glob && !strings.Contains(filepath.Base(word.Text), "gitlatch") && !strings.Contains(word.Text, "/gitlatch/")
+			for _, template.path = range paths(c, []shell.Word{word}) {
+				j.change(template)
+			}
 		}
 	}
 	options, operands := sortArgs(c)
 	switch name {
 	case "rm", "unlink", "shred", "rmdir", "trash":
-		each(operands, change{kind: removed})
+		each(operands, fileChange{kind: removed})
 	case "chmod":
-		if mode, targets := chmodMode(c, operands); dropsExecute(mode) {
-			each(targets, change{kind: disabled})
+		mode, targets := chmodMode(c, operands)
+		if dropsExecute(mode) {
+			each(targets, fileChange{kind: disabled})
 		} else {
-			each(targets, change{kind: touched})
+			each(targets, fileChange{kind: touched})
 		}
 	case "chown", "chgrp", "chattr", "touch":
-		each(operands, change{kind: touched})
+		each(operands, fileChange{kind: touched})
 	case "truncate":
-		each(operands, change{kind: written})
-	case "tee":
-		each(operands, change{kind: written, content: c.Stdin, appends: options["-a"] != "" || options["--append"] != ""})
+		each(operands, fileChange{kind: written})
+	case "tee", "sponge":
+		each(operands, fileChange{kind: written, content: c.Stdin, appends: options["-a"] != "" || options["--append"] != ""})
 	case "dd":
 		for _, arg := range args {
 			if path, ok := strings.CutPrefix(arg, "of="); ok {
-				each([]shell.Word{{Text: path}}, change{kind: written, content: shell.Unknown})
+				each([]shell.Word{{Text: path}}, fileChange{kind: written, content: shell.Unknown})
 			}
 		}
 	case "sed", "perl":
 		if slices.ContainsFunc(args, editsInPlace) {
-			each(operands, change{kind: scripted, content: strings.Join(args[1:], "\n")})
+			each(operands, fileChange{kind: scripted, content: strings.Join(args[1:], "\n")})
 		}
 	case "cp", "install", "ln", "mv", "rsync":
 		j.copies(c, options["-t"], operands)
+	case "gh", "glab", "curl":
+		j.apiCall(c)
 	case "gitlatch":
 		j.ownCommand(args)
 	default:
@@ -121,7 +126,8 @@ func dropsExecute(mode string) bool {
 		if at < 0 || at > 0 && !strings.ContainsAny(clause[:at], "ua") {
 			continue
 		}
-		if names := strings.ContainsAny(clause[at:], "xX"); names || clause[at] == '=' {
+		names := strings.ContainsAny(clause[at:], "xX")
+		if names || clause[at] == '=' {
 			drops = names == (clause[at] == '-')
 		}
 	}
@@ -138,7 +144,7 @@ func (j *judge) copies(c shell.Command, folder string, operands []shell.Word) {
 	sources := paths(c, operands[:len(operands)-1])
 	if c.Name() == "mv" {
 		for _, source := range sources {
-			j.change(change{kind: removed, path: source})
+			j.change(fileChange{kind: removed, path: source})
 		}
 	}
 	if len(sources) == 0 {
@@ -147,7 +153,7 @@ func (j *judge) copies(c shell.Command, folder string, operands []shell.Word) {
 	for _, target := range paths(c, operands[len(operands)-1:]) {
 		info, err := os.Stat(target)
 		for _, source := range sources {
-			write := change{kind: written, path: target, source: source}
+			write := fileChange{kind: written, path: target, source: source}
 			if err == nil && info.IsDir() {
 				write.path = filepath.Join(target, filepath.Base(source))
 			}
@@ -168,9 +174,10 @@ func (j *judge) ownCommand(args []string) {
 	}
 	if own[0] == "allow" || own[0] == "unpin" || own[0] == "latch" && has("reset") || own[0] == "setup" && has("remove") {
 		j.tamper(guard.Finding{
-			What: "this gitlatch command is for a person to run",
-			Why:  "It loosens a guard.",
-			Do:   "Do what the earlier refusal suggested. If that cannot work, stop and tell the user.",
+			What:  "this gitlatch command is for a person to run",
+			Why:   "It loosens a guard.",
+			Do:    "Do what the earlier refusal suggested.",
+			Stuck: "If that cannot work",
 		}, args, "")
 	}
 }
@@ -180,17 +187,19 @@ func (j *judge) manager(c shell.Command) {
 	args := c.Args()
 	if len(args) > 2 && (args[1] == "-m" || c.Name() == "go" && args[1] == "tool") {
 		args = args[2:]
-	} else if len(args) > 1 && slices.Contains([]string{"pnpm", "yarn", "bun"}, c.Name()) {
+	} else if len(args) > 1 && slices.Contains([]string{"pnpm", "yarn", "bun", "dotnet"}, c.Name()) {
 		args = args[1:]
 	}
-	manager := hooks.ManagerNamed(strings.ReplaceAll(filepath.Base(args[0]), "_", "-"))
-	switch {
-	case manager == nil || !shell.Known(c.Dir):
-	case len(args) > 1 && args[1] == manager.Uninstall:
-		if here := j.repoAt(c.Dir); here != nil && slices.ContainsFunc(here.Configured().Gates, func(g hooks.Gate) bool { return g.Manager == manager.Name }) {
-			j.disarms(text.Command(args[:2]...)+" would remove this repository's hooks", manager.Name)
+	program, rest := strings.ReplaceAll(filepath.Base(args[0]), "_", "-"), strings.Join(args[1:], " ")+" "
+	for _, manager := range hooks.Managers {
+		switch {
+		case program != manager.Name && program != manager.Program || !shell.Known(c.Dir):
+		case manager.Uninstall != "" && strings.HasPrefix(rest, manager.Uninstall+" "):
+			if here := j.repoAt(c.Dir); here != nil && slices.ContainsFunc(here.Configured().Gates, manager.Wrote) {
+				j.disarms(program+" "+manager.Uninstall+" would remove this repository's hooks", manager.Name)
+			}
+		case strings.Contains(rest, "install ") || strings.Contains(manager.Install+" ", strings.TrimSpace(program+" "+rest)+" ") && !strings.Contains(manager.Install, "install"):
+			j.tampers = slices.DeleteFunc(j.tampers, func(t tamper) bool { return t.manager == manager.Name })
 		}
-	case len(args) == 1 && !strings.Contains(manager.Install, "install") || slices.Contains(args, "install"):
-		j.tampers = slices.DeleteFunc(j.tampers, func(t tamper) bool { return t.manager == manager.Name })
 	}
 }

@@ -26,7 +26,7 @@ type Gate struct {
 	Worktree string // set if only one worktree has that setting
 	Manager  string
 	Link     string // where the hook points, if it is a symbolic link
-	Source   string // the script, from the top of the work tree, if it lies there
+	Source   string // the script or husky 4's config, from the top of the work tree, if it lies there
 	Tracked  bool   // its script or its manager's config is known to be in the history
 	Digest   string
 }
@@ -60,11 +60,12 @@ func CopyPath(repo *git.Repo, event string) string { return repo.StateDir() + "/
 
 // Update is what a call has learnt about the gates.
 type Update struct {
-	Put     []Gate // new, or in place of the same gate
-	Drop    []Gate
-	Tracked []Gate   // found in the history
-	Copy    []string // hook files to keep a copy of
-	Reset   bool     // forget the old latch first, even a damaged one
+	Put      []Gate // new, or in place of the same gate
+	Drop     []Gate
+	Tracked  []Gate   // found in the history
+	Copy     []string // hook files to keep a copy of
+	Reset    bool     // forget the old latch first, even a damaged one
+	Observed bool     // the policy only observes
 }
 
 // Apply writes the update. It reads the latch again under a lock, so parallel calls lose nothing.
@@ -100,5 +101,16 @@ func (u Update) Apply(repo *git.Repo) error {
 		g.Tracked = g.Tracked || slices.ContainsFunc(u.Tracked, g.Is)
 		rows = append(rows, []string{g.Event, g.Name, g.Setting, g.Scope, g.Worktree, g.Manager, g.Link, g.Source, strconv.FormatBool(g.Tracked), g.Digest})
 	}
-	return latchFormat.Write(Path(repo), rows, 0o644)
+	if err := latchFormat.Write(Path(repo), rows, 0o644); err != nil || u.Observed == Observed(repo) {
+		return err
+	}
+	if u.Observed {
+		return files.Replace(observedPath(repo), nil, 0o644)
+	}
+	return os.Remove(observedPath(repo))
 }
+
+func observedPath(repo *git.Repo) string { return repo.StateDir() + "/observed" }
+
+// Observed reports whether the latch was last used under a policy that only observes.
+func Observed(repo *git.Repo) bool { return files.Exists(observedPath(repo)) }
