@@ -60,7 +60,7 @@ func claimGrant(f *facts.Facts) *grant.Grant {
 	if f.Source.Broken != nil || f.Inside != nil || f.Git.Path == "" || f.Repo() == nil {
 		return nil
 	}
-	waiting := grant.Find(f.Repo(), f.Identity(), f.Source.Policy.Allow)
+	waiting := f.WaitingGrant()
 	if waiting == nil || !f.Preview && !waiting.Use() {
 		return nil
 	}

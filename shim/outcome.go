@@ -35,6 +35,9 @@ func prepare(ruling *Ruling, attempt *audit.Record) *call {
 	}
 	c.hold()
 	c.StoreReceipts()
+	if c.Verdict != audit.Refuse {
+		f.NoteHeldBefore()
+	}
 	if c.Verdict != audit.Refuse && facts.ForgetsArrivals(f.Inv) && f.KnownRepo() != nil && f.Repo().WorkTree != "" {
 		_ = f.Ledger().NoteArrivals() // without them, a hook may run on work that needs none
 	}
@@ -93,6 +96,7 @@ func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
 			outcome.Pushed = append(outcome.Pushed, update.New)
 		}
 		outcome.Pushed = slices.Compact(slices.Sorted(slices.Values(outcome.Pushed)))
+		c.Facts.NoteHeldAfter(nil, outcome.Pushed)
 		outcome.Receipts = c.notePushed(updates)
 		return err
 	}
@@ -103,6 +107,7 @@ func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
 	for _, commit := range made {
 		outcome.Commits = append(outcome.Commits, commit.ID)
 	}
+	c.Facts.NoteHeldAfter(made, nil)
 	receipts, err := c.receiptsFor(made)
 	if err = errors.Join(err, c.Facts.Err()); err != nil || len(receipts) == 0 {
 		return err

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"gitlatch/argv"
 	"gitlatch/internal/audit"
 	"gitlatch/internal/git"
-	"gitlatch/internal/grant"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/sys/files"
 	"gitlatch/shim/facts"
@@ -27,7 +27,7 @@ func (c *call) openRelay() error {
 	view := f.Without(f.SuspectsNotIn(c.Stripped))
 	c.relay = &launch.Relay{
 		Folder: c.RelayFolder, Args: slices.Concat([]string{"git", f.Inv.Command}, c.Stripped.Rest()),
-		Digest: grant.Digest(f.Repo(), f.Identity()), CallerDir: f.Dir, Dir: view.Place.Dir, Hooks: view.Folder.Path, Repo: *f.Repo(),
+		Digest: f.GrantDigest(), CallerDir: f.Dir, Dir: view.Place.Dir, Hooks: view.Folder.Path, Repo: *f.Repo(),
 		Checks: c.Grant == nil, Rules: f.HasRules(), Unverified: c.Stripped.Is("push") && c.Stripped.Off("verify"),
 	}
 	events := []string{launch.RefUpdate}
@@ -84,7 +84,8 @@ func (s *Shim) relay(started facts.Request) error {
 
 // enterSubmodule aims the relay at the repository that git has gone into: a submodule's push inherits the folder.
 func (s *Shim) enterSubmodule(relay *launch.Relay, request *facts.Request) error {
-	request.Args, request.Inside.Repo = []string{"git", "push"}, nil
+	request.Args = append([]string{"git", "push"}, argv.Parse(relay.Args, nil).Operands...) // git passes on no options
+	request.Inside.Repo = nil
 	f := s.Open(*request)
 	if f.Repo() == nil {
 		return cmp.Or(f.Err(), errors.New("git finds no repository here"))
@@ -101,7 +102,7 @@ func (s *Shim) beforePush(relay *launch.Relay, request facts.Request, hook []str
 	inside := request.Inside
 	inside.Remote, inside.URL = hook[1], hook[2]
 	inside.Updates, err = git.ParseUpdates(input)
-	if err != nil || len(inside.Updates) == 0 {
+	if err != nil { // with no updates, a mirror may still delete refs
 		return err
 	}
 	if relay.Checks {

@@ -8,8 +8,6 @@ import (
 
 	"gitlatch/config"
 	"gitlatch/internal/audit"
-	"gitlatch/internal/git"
-	"gitlatch/internal/grant"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/receipt"
 	"gitlatch/internal/sys/text"
@@ -24,7 +22,7 @@ func (r *Ruling) Record(record *audit.Record) {
 	case f.Inside != nil:
 		record.Call = f.Inside.Digest
 	default:
-		record.Call = grant.Digest(f.Repo(), f.Identity())
+		record.Call = f.GrantDigest()
 	}
 	r.Describe(record)
 }
@@ -81,9 +79,6 @@ func DescribeRepo(f *facts.Facts, record *audit.Record) {
 
 // Message returns all that the ruling has to say on stderr.
 func (r *Ruling) Message() string {
-	if failure := r.gitFailure(); failure != nil {
-		return failure.Stderr
-	}
 	f := r.Facts
 	var out strings.Builder
 	line := func(message string) { out.WriteString("gitlatch: " + text.Escape(message) + "\n") }
@@ -132,23 +127,5 @@ func (r *Ruling) status() int {
 	if r.Facts.Git.Path == "" {
 		return statusNoGit
 	}
-	if failure := r.gitFailure(); failure != nil {
-		return failure.Code
-	}
 	return statusRefused
-}
-
-// gitFailure is set when all that there is against a call is that its rehearsal failed. Then git's own answer stands.
-func (r *Ruling) gitFailure() *git.Error {
-	var failure *git.Error
-	for _, finding := range r.Findings {
-		if !r.refuses(finding) {
-			continue
-		}
-		if finding.Failure == nil {
-			return nil
-		}
-		failure = finding.Failure
-	}
-	return failure
 }

@@ -7,7 +7,6 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/config"
-	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/receipt"
 	"gitlatch/internal/sys/files"
@@ -44,7 +43,6 @@ type Finding struct {
 	Unable    bool              // the hooks could not run on them
 	Output    string            // of the hook that did not pass them
 
-	Failure *git.Error // git's own, in a rehearsal of the call
 }
 
 // Strippable reports whether the call can be changed so that the finding no longer holds.

@@ -3,144 +3,220 @@ package guard
 import (
 	"cmp"
 	"fmt"
-	"os"
+	"maps"
 	"slices"
 	"strings"
 
 	"gitlatch/internal/git"
+	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 )
 
-// forcePush finds a push that would drop remote commits which this clone's branch never held.
+// forcePush finds a push that would rewind a protected branch, or take someone's work off the remote.
 func forcePush(f *facts.Facts) ([]Finding, error) {
-	if !forces(f) {
+	p := pushOf(f)
+	if p == nil || len(p.rewinds) == 0 {
 		return nil, f.Err()
 	}
-	rewinds, failure := rewinds(f)
-	if failure != nil {
-		return []Finding{{What: "git could not rehearse this push: " + failure.Error(), Failure: failure}}, f.Err()
+	defer p.remote.close()
+	targets := map[string]string{}
+	for _, update := range p.rewinds {
+		targets[update.Ref] = update.Old
 	}
-	var findings []Finding
-	for _, r := range rewinds {
-		branch, isBranch := strings.CutPrefix(r.ref, "refs/heads/")
-		protected := isBranch && f.Policy.IsProtected(branch)
-		if len(findings) == 5 { // enough to read, and each may cost a fetch
-			break
+	unseen := p.remote.lacking(targets)
+
+	if protected := p.protected(set(unseen)); len(protected) > 0 {
+		finding := Finding{
+			What:  "this push would rewind or delete " + refNames(protected) + ", which is protected",
+			Why:   "Others build on such a branch, so it only moves forward.",
+			Do:    "Leave its commits in place, and make your change in a new commit on top of them.",
+			Stuck: "If its history has to change",
 		}
-		finding := Finding{What: "this push would rewind or delete " + branch + ", which is protected", Why: "Others build on that branch, so it only moves forward."}
-		if !protected {
-			subjects, dropped := dropped(f, r)
-			if !dropped {
-				continue
+		if !f.Preview && p.remote.fetch(unseen, false) == nil {
+			p.offerSteps(&finding, protected, nil)
+		}
+		return []Finding{finding}, f.Err()
+	}
+
+	// Most forced pushes drop only the user's own commits, which takes no connection to see.
+	dropped, doubtful := p.judge(nil, func(_, doubtful history, _ []string) history { return doubtful })
+	cutOff := p.isCutOff(dropped)
+	if len(unseen) == 0 && len(doubtful) == 0 && !cutOff {
+		return nil, f.Err()
+	}
+	staying, err := p.lookAtRemote(targets, unseen, cutOff)
+	if err != nil {
+		return nil, err
+	}
+	dropped, lost := p.judge(staying, p.lost)
+	if len(lost) == 0 || p.unsure {
+		return nil, f.Err()
+	}
+	return []Finding{p.lossFinding(dropped, lost)}, f.Err()
+}
+
+// judge returns the commits that leave the remote if some of its tips stay, and those of them that
+// are not the user's own and that sift leaves. A ref may be deleted while a local branch has its work.
+func (p *push) judge(tips []string, sift func(dropped, doubtful history, staying []string) history) (dropped, lost history) {
+	for _, deletions := range []bool{false, true} {
+		updates := slices.DeleteFunc(slices.Clone(p.rewinds), func(u git.Update) bool { return (u.New == "") != deletions })
+		staying := slices.Concat(tips, p.tips)
+		if deletions && len(updates) > 0 {
+			staying = append(staying, strings.Fields(p.Ask("rev-list", "--no-walk", "--branches"))...)
+		}
+		commits := p.dropped(olds(updates), staying)
+		dropped = append(dropped, commits...)
+		lost = append(lost, sift(commits, p.notOwn(commits), staying)...)
+	}
+	return dropped, lost
+}
+
+func olds(updates []git.Update) []string {
+	var ids []string
+	for _, update := range updates {
+		ids = append(ids, update.Old)
+	}
+	return ids
+}
+
+// isCutOff reports whether the commits reach the edge of a shallow clone, beyond which more may go.
+func (p *push) isCutOff(commits history) bool {
+	data, _ := files.Read(p.Repo().CommonDir+"/shallow", 1<<30, 0) // most clones have none
+	edge := set(strings.Fields(string(data)))
+	return slices.ContainsFunc(commits, func(c *commit) bool { return edge[c.ID] })
+}
+
+// lookAtRemote fetches what the push would drop, and returns the tips that it leaves alone.
+func (p *push) lookAtRemote(targets map[string]string, unseen []string, cutOff bool) ([]string, error) {
+	refs, _ := p.remote.refs() // of a remote that only takes pushes, nothing is known to stay
+	var staying []string
+	for ref, object := range refs {
+		if targets[ref] == "" {
+			staying = append(staying, object)
+		}
+	}
+	if p.Preview {
+		p.unsure = cutOff
+		return staying, nil
+	}
+	// A clone may have left out thousands of refs. Work is merged into few, and those have short names.
+	const worthFetching = 20
+	others := p.remote.lacking(refs)
+	if cutOff || files.Exists(p.Repo().CommonDir+"/shallow") && len(unseen) > 0 {
+		cutOff, unseen, others = true, slices.Collect(maps.Keys(targets)), slices.Sorted(maps.Keys(refs))
+	}
+	others = slices.DeleteFunc(others, func(ref string) bool { return targets[ref] != "" })
+	slices.SortStableFunc(others, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	return staying, p.remote.fetch(slices.Concat(unseen, others[:min(len(others), worthFetching)]), cutOff)
+}
+
+// protected returns the updates that take a protected branch anywhere but forward.
+func (p *push) protected(unseen map[string]bool) []git.Update {
+	var rewound, moved []git.Update
+	for _, update := range p.rewinds {
+		branch, isBranch := strings.CutPrefix(update.Ref, "refs/heads/")
+		switch {
+		case !isBranch || !p.Policy.IsProtected(branch):
+		case update.New == "" || unseen[update.Ref]:
+			rewound = append(rewound, update)
+		default:
+			moved = append(moved, update)
+		}
+	}
+	for updates := range slices.Chunk(moved, 1000) {
+		// For OLD...NEW, rev-parse prints NEW, OLD and each merge base behind a "^".
+		args := []string{"rev-parse"}
+		for _, update := range updates {
+			args = append(args, update.Old+"..."+update.New)
+		}
+		answer := p.Ask(args...)
+		for _, update := range updates {
+			if !strings.Contains(answer, update.New+"\n"+update.Old+"\n^"+update.Old) {
+				rewound = append(rewound, update)
 			}
-			finding = Finding{
-				What:    "this push would drop commits from " + r.ref + " that this clone's branch never held",
-				Details: subjects,
-				Why:     "They are someone else's work, and the remote may have the only copy.",
-			}
 		}
-		finding.Do = "Leave that ref as it is, and push only your own branch, by name."
-		finding.Stuck = "If it has to go"
-		if isBranch && r.new != "" && sourceBranch(f, r) == f.Repo().Branch {
-			remote := pushRemote(f)
-			finding.Do = "Put your work on top of what is there, then push without force:"
-			finding.Steps = []string{gitHere(f, "fetch", remote, branch), gitHere(f, "rebase", "FETCH_HEAD"), gitHere(f, "push", remote, "HEAD:"+branch)}
-		}
-		findings = append(findings, finding)
 	}
-	return findings, f.Err()
+	return rewound
 }
 
-// forces reports whether the command line or the config lets a push do more than move forward.
-func forces(f *facts.Facts) bool {
-	forcing := func(refspec string) bool {
-		return strings.HasPrefix(refspec, "+") || len(refspec) > 1 && refspec[0] == ':'
+func (p *push) lossFinding(dropped, lost history) Finding {
+	losing := set(lost.ids())
+	for _, c := range slices.Backward(dropped) {
+		losing[c.ID] = losing[c.ID] || slices.ContainsFunc(c.Parents, func(parent string) bool { return losing[parent] })
 	}
-	if f.Inv.On("force", "force-with-lease", "mirror", "prune", "delete") || slices.ContainsFunc(f.Inv.Operands, forcing) {
-		return true
-	}
-	config, prefix := f.Config(), "remote."+pushRemote(f)
-	return config.Bool(prefix+".mirror", false) ||
-		slices.ContainsFunc(config, func(e git.Entry) bool { return e.Key == prefix+".push" && forcing(e.Value) })
-}
-
-func pushRemote(f *facts.Facts) string {
-	config, prefix := f.Config(), "branch."+f.Repo().Branch
-	return cmp.Or(f.Inv.Operand(0), f.Inv.Value("repo"), config.Get(prefix+".pushremote"), config.Get("remote.pushdefault"), config.Get(prefix+".remote"), "origin")
-}
-
-func sourceBranch(f *facts.Facts, r rewind) string {
-	name, _, _ := strings.Cut(strings.ReplaceAll(r.source, "^", "~"), "~")
-	if name == "HEAD" || name == "@" {
-		return f.Repo().Branch
-	}
-	return strings.TrimPrefix(name, "refs/heads/")
-}
-
-// held returns the commits whose history this clone may drop from a remote ref: whatever its
-// branch has been at, and whatever it pushed there itself.
-func held(f *facts.Facts, r rewind) []string {
-	commits := []string{r.new}
-	reflog := func(ref, subject string) {
-		if subject == "" { // a clone may keep no reflog
-			commits = append(commits, f.Commit(ref))
-		}
-		for _, line := range git.Split(f.Answer(f.Git.Ask("reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"), 128), "\n") {
-			if commit, said, _ := strings.Cut(line, " "); strings.HasPrefix(said, subject) {
-				commits = append(commits, commit)
-			}
+	asked := strings.NewReader(strings.Join(olds(p.rewinds), "^{}\n") + "^{}\n")
+	var updates []git.Update
+	for i, peeled := range git.Split(p.Answer(p.remote.git.Feed(asked, "cat-file", "--batch-check=%(objectname)")), "\n") {
+		if losing[peeled] {
+			updates = append(updates, p.rewinds[i])
 		}
 	}
-	branch, isBranch := strings.CutPrefix(r.ref, "refs/heads/")
-	reflog(r.ref, "")
-	if source := sourceBranch(f, r); source != "" {
-		reflog("refs/heads/"+source, "")
-	} else if r.new != "" || !isBranch {
-		reflog("HEAD", "commit")
+	finding := Finding{
+		What:  "this push would drop " + text.Count(len(lost), "commit") + " from " + refNames(updates),
+		Why:   "That is someone else's work, or work that this clone never held, and its changes are in nothing that stays.",
+		Do:    "Leave those commits in place: push only your own work, on top of them or to a branch of your own.",
+		Stuck: "If they have to go",
 	}
-	if isBranch {
-		reflog("refs/remotes/"+pushRemote(f)+"/"+branch, "update by push")
-	}
-	if r.new == "" || !isBranch { // a name that goes drops nothing while a branch, here or there, has the commits
-		commits = append(commits, strings.Fields(f.Ask("for-each-ref", "--format=%(objectname)", "refs/heads"))...)
-		reflog("--branches", "")
-		rewinds, _ := rewinds(f)
-		for name, object := range remoteRefs(f, r.url) {
-			if strings.HasPrefix(name, "refs/heads/") && !slices.ContainsFunc(rewinds, func(other rewind) bool { return other.ref == name }) {
-				commits = append(commits, object)
-			}
-		}
-	}
-	return slices.DeleteFunc(commits, func(commit string) bool { return commit == "" })
-}
-
-// dropped returns the first few of the commits that a rewind takes from others.
-func dropped(f *facts.Facts, r rewind) (subjects []string, found bool) {
-	client := online(f)
-	if !f.Holds("cat-file", "-e", r.old) {
-		// They are fetched into a scratch folder, so that judging changes nothing.
-		scratch, err := os.MkdirTemp("", "gitlatch-")
-		if err != nil {
-			return nil, true
-		}
-		defer os.RemoveAll(scratch)
-		client.Env = client.Env.Set("GIT_OBJECT_DIRECTORY", scratch).Set("GIT_ALTERNATE_OBJECT_DIRECTORIES", f.Repo().CommonDir+"/objects")
-		if _, err := client.Output("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
-			"--no-write-commit-graph", "--refmap=", "--", r.url, r.ref); err != nil {
-			return []string{fmt.Sprintf("%.12s, which this clone has not fetched", r.old)}, true
-		}
-	}
-	revs := strings.Join(append([]string{r.old}, held(f, r)...), "\n^") + "\n"
-	out := f.Answer(client.Feed(strings.NewReader(revs), "log", "--ignore-missing", "--stdin", "--no-show-signature", "--no-color", "--format=%h %<(72,trunc)%s%x00%an", "--abbrev=10"))
 	const shown = 5
-	lines := git.Split(out, "\n")
-	for _, line := range lines[:min(len(lines), shown)] {
-		subject, author, _ := strings.Cut(line, "\x00")
-		subjects = append(subjects, strings.TrimSpace(subject)+" ("+author+")")
+	for _, c := range lost[:min(len(lost), shown)] {
+		finding.Details = append(finding.Details, fmt.Sprintf("%.10s %.72s (%s)", c.ID, c.subject, c.author))
 	}
-	if len(lines) > shown {
-		subjects = append(subjects, "and "+text.Count(len(lines)-shown, "more commit"))
+	if len(lost) > shown {
+		finding.Details = append(finding.Details, "and "+text.Count(len(lost)-shown, "more commit"))
 	}
-	return subjects, len(lines) > 0
+	p.offerSteps(&finding, updates, lost)
+	return finding
+}
+
+// offerSteps adds the commands that bring the remote's new work into the current branch. They never
+// bring back a commit that this clone has taken out of its history, which may hold a secret.
+func (p *push) offerSteps(finding *Finding, updates []git.Update, lost history) {
+	if len(updates) != 1 || updates[0].New != p.Repo().Head || p.Repo().Branch == "" || p.Config().Get("remote."+p.remote.name+".fetch") == "" {
+		return
+	}
+	update, remote := updates[0], p.remote.name
+	branch, isBranch := strings.CutPrefix(update.Ref, "refs/heads/")
+	if !isBranch || update.New == "" || !p.Preview && p.remote.address() != remote {
+		return
+	}
+	dropped := p.dropped([]string{update.Old}, []string{update.New})
+	arrived := dropped.without(func(c *commit) bool { return c.held })
+	outgoing := map[string]bool{}
+	for _, c := range p.log([]string{update.New, "^" + update.Old}) {
+		outgoing[c.identity()] = true
+	}
+	// Where one side has rewritten the other's commits, it is not known which of them holds the secret.
+	if slices.ContainsFunc(arrived, func(c *commit) bool { return len(c.Parents) == 0 || outgoing[c.identity()] }) {
+		return
+	}
+	isMerge := func(c *commit) bool { return len(c.Parents) > 1 }
+	const fewEnough = 20
+	switch {
+	case len(arrived) == len(dropped):
+		// Unlike a plain rebase, a pull does not replay commits that someone has purged from the remote.
+		finding.Do = "Put your work on top of what is there, then push without force:"
+		finding.Steps = []string{gitHere(p.Facts, "pull", "--rebase", "--autostash", remote, branch), gitHere(p.Facts, "push", remote, "HEAD:"+branch)}
+	case len(lost) > 0 && len(lost) <= fewEnough && slices.Equal(lost.ids(), arrived.ids()) && !slices.ContainsFunc(lost, isMerge):
+		picks := lost.ids()
+		slices.Reverse(picks)
+		finding.Do = "Copy those commits onto your rewritten branch, then push again:"
+		finding.Steps = []string{
+			gitHere(p.Facts, "fetch", "--refmap=", remote, branch),
+			gitHere(p.Facts, append([]string{"cherry-pick", "--allow-empty"}, picks...)...),
+			gitHere(p.Facts, "push", "--force-with-lease="+branch+":"+update.Old, remote, "HEAD:"+branch),
+		}
+	}
+}
+
+func refNames(updates []git.Update) string {
+	const shown = 3
+	var names []string
+	for _, update := range updates[:min(len(updates), shown)] {
+		names = append(names, strings.TrimPrefix(update.Ref, "refs/heads/"))
+	}
+	if len(updates) > shown {
+		names = append(names, text.Count(len(updates)-shown, "more ref"))
+	}
+	return text.List(names)
 }

@@ -51,7 +51,7 @@ func lookup(id string) guard {
 	case config.BranchSwitch:
 		return guard{looksAt: mayLeaveBranch, before: branchSwitch}
 	case config.ForcePush:
-		return guard{looksAt: facts.Pushes, before: forcePush, stateful: true}
+		return guard{looksAt: sends, before: forcePush, inside: forcePush, stateful: true}
 	}
 	return guard{looksAt: func(*argv.Invocation) bool { return false }} // tamper looks at shell lines, and discard at what git has done
 }

@@ -2,122 +2,187 @@ package guard
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"gitlatch/argv"
 	"gitlatch/internal/git"
 	"gitlatch/shim/facts"
 )
 
-// rewind is a remote ref that a push would force or delete.
-type rewind struct {
-	url         string
-	source, ref string
-	old, new    string // new is empty for a deletion
+// push is what a call does to the refs of one remote.
+type push struct {
+	*facts.Facts
+	remote  *remote
+	tips    []string     // all that it sends
+	rewinds []git.Update // the refs that it deletes, or may move anywhere
+	unsure  bool         // a preview lacks the objects to judge by
 }
 
-func rewinds(f *facts.Facts) ([]rewind, *git.Error) {
-	if f.Preview {
-		return foreseePush(f), nil
+// pushOf returns nil if the call is judged later, from inside git. There the old ids are those
+// that the server compares with when it updates a ref, so no commit can slip in between.
+func pushOf(f *facts.Facts) *push {
+	p := &push{Facts: f}
+	var updates []git.Update
+	switch {
+	case f.Inside != nil:
+		p.remote = newRemote(f, f.Inside.Remote, f.Inside.URL)
+		updates = f.Inside.Updates
+	case f.Inv.Is("send-pack") && !f.Preview && mayForce(f.Inv):
+		p.remote = newRemote(f, f.Inv.Operand(0), f.Inv.Operand(0))
+		updates = p.named(f.SendPackUpdates())
+	case f.Inv.Is("push") && f.Preview:
+		p.remote = newRemote(f, pushRemote(f), "")
+		updates = p.named(p.foreseen())
+	default:
+		return nil
 	}
-	return rehearsePush(f)
-}
-
-// online returns git, free to connect unless the call is only previewed.
-func online(f *facts.Facts) git.Client {
-	client := f.Git
-	client.Online = !f.Preview
-	return client
-}
-
-// rehearsePush asks a dry run what the push would do. If that fails outright, so would the push.
-func rehearsePush(f *facts.Facts) ([]rewind, *git.Error) {
-	rehearsal := f.Inv.WithOptions("--dry-run", "--porcelain", "--no-verify", "--no-quiet", "--no-signed", "--no-recurse-submodules", "--no-atomic")
-	out, err := online(f).With("-c", "core.abbrev=no").Ask(append([]string{"push"}, rehearsal.Rest()...)...).Output()
-	failure, exited := errors.AsType[*git.Error](err)
-	if exited && failure.Code > 0 && !strings.Contains(out, "\t") {
-		return nil, failure
-	} else if !exited || failure.Code < 0 {
-		f.Fail(err)
+	if p.mirrors() && !f.Preview {
+		updates = slices.Concat(updates, p.mirrorDeletions())
 	}
-	var rewinds []rewind
-	url := ""
-	for _, line := range git.Split(out, "\n") {
-		fields := strings.Split(line, "\t")
-		if shown, ok := strings.CutPrefix(line, "To "); ok {
-			url = pushURL(f, shown)
-		} else if len(fields) == 3 && (fields[0] == "+" || fields[0] == "-") {
-			at := strings.LastIndexByte(fields[1], ':')
-			r := rewind{url: url, source: fields[1][:max(at, 0)], ref: fields[1][at+1:]}
-			if fields[0] == "+" {
-				r.old, r.new, _ = strings.Cut(strings.TrimSuffix(fields[2], " (forced update)"), "...")
-			} else {
-				r.old = remoteRefs(f, url)[r.ref]
+	forces := p.forcing()
+	for _, update := range updates {
+		if update.New != "" {
+			p.tips = append(p.tips, update.New)
+		}
+		if update.Old != "" && update.Old != update.New && (update.New == "" || forces(update.Ref)) {
+			p.rewinds = append(p.rewinds, update)
+		}
+	}
+	return p
+}
+
+func mayForce(inv *argv.Invocation) bool {
+	return inv.On("force", "force-with-lease", "mirror") || slices.ContainsFunc(inv.Operands, func(refspec string) bool {
+		return strings.HasPrefix(refspec, "+") || strings.HasPrefix(refspec, ":")
+	})
+}
+
+func (p *push) mirrors() bool {
+	return p.Inv.On("mirror") || p.Config().Bool("remote."+p.remote.name+".mirror", false)
+}
+
+// forcing returns the test of whether a ref may lose commits. git tells pre-push also of refs that
+// it is going to reject for want of force, and that is for git to say.
+func (p *push) forcing() func(ref string) bool {
+	all := p.Inv.On("force") || p.mirrors()
+	var targets []string
+	for _, option := range p.Inv.Options {
+		if option.Name == "force-with-lease" && p.Inv.On(option.Name) {
+			ref, _, _ := strings.Cut(option.Value, ":")
+			targets = append(targets, cmp.Or(ref, "*"))
+		}
+	}
+	refspecs := slices.Clone(p.Inv.Operands)
+	for _, entry := range p.Config() {
+		if entry.Key == "remote."+p.remote.name+".push" {
+			refspecs = append(refspecs, entry.Value)
+		}
+	}
+	for _, refspec := range refspecs {
+		refspec, forced := strings.CutPrefix(refspec, "+")
+		colon := strings.LastIndexByte(refspec, ':')
+		switch {
+		case forced && colon < 0: // config may map it to any name
+			targets = append(targets, refspec, p.mapped(refspec))
+		case forced:
+			targets = append(targets, cmp.Or(refspec[colon+1:], "*"))
+		}
+	}
+	return func(ref string) bool {
+		return all || slices.ContainsFunc(targets, func(target string) bool {
+			start, end, isPattern := strings.Cut(target, "*")
+			if isPattern {
+				return strings.HasPrefix(ref, start) && strings.HasSuffix(ref, end)
 			}
-			if r.old != "" {
-				rewinds = append(rewinds, r)
+			return ref == target || strings.HasSuffix(ref, "/"+target)
+		})
+	}
+}
+
+// mapped returns the target of a refspec that names none, or "*" where config has a say in it.
+func (p *push) mapped(source string) string {
+	config := p.Config()
+	if config.Get("remote."+p.remote.name+".push") != "" || slices.Contains([]string{"upstream", "tracking"}, config.Get("push.default")) {
+		return "*"
+	}
+	return p.branchOf(source)
+}
+
+// branchOf returns the short name of the branch that a source such as HEAD~2 starts from.
+func (p *push) branchOf(source string) string {
+	name, _, _ := strings.Cut(strings.ReplaceAll(source, "^", "~"), "~")
+	if name == "HEAD" || name == "@" {
+		return p.Repo().Branch
+	}
+	return strings.TrimPrefix(name, "refs/heads/")
+}
+
+// mirrorDeletions returns those of which pre-push does not hear. The remote is asked after git has
+// asked it, so the server rejects the deletion of a ref that moved in between.
+func (p *push) mirrorDeletions() []git.Update {
+	refs, err := p.remote.refs()
+	p.Fail(err)
+	gone := maps.Clone(refs)
+	for _, ref := range strings.Fields(p.Ask("for-each-ref", "--format=%(refname)")) {
+		delete(gone, ref)
+	}
+	var deletions []git.Update
+	for _, ref := range slices.Sorted(maps.Keys(gone)) {
+		deletions = append(deletions, git.Update{Ref: ref, Old: gone[ref]})
+	}
+	return deletions
+}
+
+// named gives updates their refs' full names and old ids.
+func (p *push) named(updates []git.Update) []git.Update {
+	if len(updates) == 0 {
+		return nil
+	}
+	refs, _ := p.remote.refs() // where the remote cannot be reached, git says so
+	for i := range updates {
+		update := &updates[i]
+		for _, ref := range []string{update.Ref, "refs/" + update.Ref, "refs/heads/" + p.branchOf(update.Ref), "refs/tags/" + update.Ref} {
+			if refs[ref] != "" {
+				update.Ref, update.Old = ref, refs[ref]
 			}
 		}
 	}
-	return rewinds, nil
+	return updates
 }
 
-// pushURL returns the URL that git shows without its credentials.
-func pushURL(f *facts.Facts, shown string) string {
-	urls := git.Split(f.Answer(f.Git.Ask("remote", "get-url", "--push", "--all", "--", pushRemote(f)), 2, 128), "\n")
-	_, place, _ := strings.Cut(shown, "://")
-	for _, url := range append(urls, pushRemote(f)) {
-		if strings.HasSuffix(url, cmp.Or(place, shown)) {
-			return url
-		}
-	}
-	return shown
+func pushRemote(f *facts.Facts) string {
+	config, prefix := f.Config(), "branch."+f.Repo().Branch
+	return cmp.Or(f.Inv.Operand(0), f.Inv.Value("repo"), config.Get(prefix+".pushremote"), config.Get("remote.pushdefault"), config.Get(prefix+".remote"), "origin")
 }
 
-// remoteRefs returns the objects of a remote's refs: ahead of the call, as they were last fetched.
-func remoteRefs(f *facts.Facts, url string) map[string]string {
-	question := []string{"ls-remote", "--refs", "--", url}
-	if tracking := "refs/remotes/" + pushRemote(f); f.Preview {
-		question = []string{"for-each-ref", fmt.Sprintf("--format=%%(objectname)%%09refs/heads/%%(refname:lstrip=%d)", strings.Count(tracking, "/")+1), tracking}
+// foreseen reads the plain forms of a forced push, for a preview. The shim judges the rest.
+func (p *push) foreseen() []git.Update {
+	inv, config, branch := p.Inv, p.Config(), p.Repo().Branch
+	prefix := "remote." + p.remote.name
+	if !mayForce(inv) && !inv.On("delete") || config.Get(prefix+".push")+config.Get(prefix+".pushurl") != "" {
+		return nil
 	}
-	refs := map[string]string{}
-	for _, line := range git.Split(f.Answer(online(f).Ask(question...)), "\n") {
-		object, name, _ := strings.Cut(line, "\t")
-		refs[name] = object
-	}
-	delete(refs, "refs/heads/HEAD") // among fetched refs, only another name for one of them
-	return refs
-}
-
-// foreseePush reads the plain forms of a push against what was last fetched. The runtime hook runs
-// outside the agent's sandbox, so it makes no connection. The shim judges the rest.
-func foreseePush(f *facts.Facts) []rewind {
-	inv, config, branch := f.Inv, f.Config(), f.Repo().Branch
 	refspecs := inv.Operands[min(1, len(inv.Operands)):]
 	if len(refspecs) == 0 && !inv.On("all", "branches", "mirror", "tags") && config.Get("branch."+branch+".merge") == "refs/heads/"+branch {
 		refspecs = []string{branch}
 	}
-	if prefix := "remote." + pushRemote(f); config.Get(prefix+".push")+config.Get(prefix+".pushurl") != "" {
+	const plain = 10 // each costs a question
+	if len(refspecs) > plain {
 		return nil
 	}
-	var rewinds []rewind
+	var updates []git.Update
 	for _, refspec := range refspecs {
-		refspec, plus := strings.CutPrefix(refspec, "+")
-		source, target, named := strings.Cut(refspec, ":")
-		r := rewind{source: source}
-		if inv.On("delete") {
-			r.source, target = "", source
-		} else if !named {
-			target = sourceBranch(f, r)
+		source, target, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
+		update := git.Update{Source: source, Ref: cmp.Or(target, source)}
+		if source != "" && !inv.On("delete") {
+			update.New = p.Commit(source)
+			if update.New == "" {
+				return nil
+			}
 		}
-		r.ref = "refs/heads/" + strings.TrimPrefix(target, "refs/heads/")
-		if r.old = remoteRefs(f, "")[r.ref]; r.source != "" {
-			r.new = f.Commit(r.source)
-		}
-		if r.old != "" && (r.source == "" || r.new != "" && (plus || inv.On("force", "force-with-lease")) && !f.IsAncestor(r.old, r.new)) {
-			rewinds = append(rewinds, r)
-		}
+		updates = append(updates, update)
 	}
-	return rewinds
+	return updates
 }
