@@ -45,7 +45,7 @@ func plumbing(f *facts.Facts) ([]Finding, error) {
 		}
 		return nil, f.Err()
 	}
-	if !movesOwnBranch(f) || !holdsUncheckedWork(f, f.Commit(bareCommit(f.Inv))) {
+	if !movesOwnBranch(f) || !imitatesCommit(f, f.Commit(bareCommit(f.Inv))) {
 		return nil, f.Err()
 	}
 	gates := hooks.For(f.Configured().Gates, hooks.CommitEvents)
@@ -67,11 +67,15 @@ func movesOwnBranch(f *facts.Facts) bool {
 	return true
 }
 
-// holdsUncheckedWork reports whether a commit has just what is staged, and came from nowhere.
-func holdsUncheckedWork(f *facts.Facts, commit string) bool {
+// imitatesCommit reports whether a commit is new, has HEAD as its one parent, and has just what is staged.
+// Tools that rewrite history make other commits, and the push checks those.
+func imitatesCommit(f *facts.Facts, commit string) bool {
 	head := f.Repo().Head
 	if commit == "" || !f.Holds("diff-index", "--cached", "--quiet", commit, "--") ||
 		head != "" && (f.Peel(head, "commit") == "" || f.Holds("diff-index", "--cached", "--quiet", head, "--")) {
+		return false
+	}
+	if f.Ask("rev-parse", commit+"^@") != head {
 		return false
 	}
 	known := []string{"rev-list", "-1", commit, "--not", "--all", "--reflog"}
