@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -38,11 +42,16 @@ func allow(args []string) error {
 		return errors.New("give an event, or a git command as in: gitlatch allow -- git commit -n -m wip")
 	}
 	request := requestHere(args...)
-	record := recordHere(s.Open(request))
+	call := s.Open(request)
+	record := recordHere(call)
+	question := []string{"Run this as typed, past gitlatch's guards?", "    " + text.Command(args...)}
+	for _, part := range call.SwitchesInEnv() {
+		question = append(question, "  with "+part.Text)
+	}
 	return withConsent(s, record, func(consent person.Consent) error {
 		request.Grant = &grant.Grant{By: consent.By, Reason: consent.Reason, Event: record.ID}
 		return cli.Exit("", s.Run(request))
-	}, "Run this as typed, past gitlatch's guards?", "    "+text.Command(args...))
+	}, question...)
 }
 
 func allowEvent(s *shim.Shim, id string) error {
@@ -57,11 +66,16 @@ func allowEvent(s *shim.Shim, id string) error {
 	case event.Call == "" || event.Verdict != audit.Refuse && event.Verdict != audit.Strip:
 		return fmt.Errorf("event %s is not a call that a guard refused or stripped in a repository", id)
 	}
-	command := event.Argv
+	// The grant for a refusal inside git also covers what was stripped before git started.
+	command, notes := event.Argv, event.Notes
 	if outer, _, _ := log.Find(event.Parent); outer != nil && outer.Verdict != audit.Refuse && outer.Command == event.Command {
-		command = outer.Argv // a commit rule fires inside the call that it stops
+		command, notes = outer.Argv, slices.Concat(outer.Notes, notes)
 	}
 	request.Dir = event.Repo
+	var folder syscall.Stat_t
+	if os.Geteuid() == 0 && syscall.Stat(event.Repo, &folder) == nil { // git trusts the repositories of the user behind sudo
+		request.Env = request.Env.Set("SUDO_UID", strconv.Itoa(int(folder.Uid)))
+	}
 	call := s.Open(request)
 	call.Git = call.Git.In(request.Dir)
 	if call.Repo() == nil {
@@ -69,15 +83,23 @@ func allowEvent(s *shim.Shim, id string) error {
 	}
 	record := recordHere(call)
 	record.Parent, record.Call = event.ID, event.Call
-	question := []string{"Let this run once, within ten minutes, in " + request.Dir + "?", "    " + text.Command(command...)}
-	for _, note := range event.Notes {
+	question := []string{"Let " + callerOf(event) + " run this once, within ten minutes, in " + request.Dir + "?", "    " + text.Command(command...)}
+	for _, note := range notes {
 		question = append(question, "  "+note)
 	}
 	return withConsent(s, record, func(consent person.Consent) error {
-		err := grant.Give(call.Repo(), event.Call, grant.Grant{By: consent.By, Reason: consent.Reason, Event: event.ID})
-		if err == nil {
-			printf("granted: the same command can run once now")
+		given := grant.Grant{By: consent.By, Reason: consent.Reason, Event: event.ID}
+		if err := grant.Give(call.Repo(), event.Call, given, s.Policy.Allow); err != nil {
+			return err
 		}
-		return err
+		printf("granted: the same command can run once now")
+		return nil
 	}, question...)
+}
+
+func callerOf(event *audit.Record) string {
+	if event.Agent != "" {
+		return "an agent (" + event.Agent + ")"
+	}
+	return cmp.Or(event.User, "its caller")
 }

@@ -14,19 +14,22 @@ import (
 // atTerminal returns a script that runs a command on a pseudo-terminal and types an answer.
 func atTerminal(t *testing.T, answer, command string) string {
 	testbed.Need(t, "script")
-	// The tests may themselves be run by an agent. In a namespace of its own the command has no such ancestor.
-	apart := ""
-	if os.Geteuid() == 0 {
-		apart = "unshare --pid --fork --mount-proc "
+	return "echo " + text.Quote(answer) + " | SHELL=/bin/bash " + apart() + "script -qec " + text.Quote(command) + " /dev/null"
+}
+
+// apart starts a command without ancestors, since the tests may themselves be run by an agent.
+func apart() string {
+	if os.Geteuid() != 0 {
+		return ""
 	}
-	return "echo " + text.Quote(answer) + " | SHELL=/bin/bash " + apart + "script -qec " + text.Quote(command) + " /dev/null"
+	return "unshare --pid --fork --mount-proc "
 }
 
 func rejectingBed(t *testing.T) *testbed.Bed {
 	t.Parallel()
 	b := testbed.New(t)
 	b.Policy(testbed.Refusing)
-	b.Setup("hooks .git/hooks; touch ../reject")
+	b.Setup("published; hooks .git/hooks; touch ../reject")
 	return b
 }
 
@@ -50,15 +53,12 @@ func TestAllow_isClosedToAgents(t *testing.T) {
 	b.OK("gitlatch latch; gitlatch pin; rm .git/hooks/pre-push")
 	for _, command := range []string{"gitlatch allow -- git commit -n -m wip", "gitlatch latch --reset", "gitlatch unpin"} {
 		for _, test := range []struct{ policy, script, want string }{
-			{"", "echo yes | unshare --pid --fork --mount-proc " + command + " 2>&1", "needs a person"},
+			{"", "echo yes | " + apart() + command + " 2>&1", "needs a person"},
 			{"", atTerminal(t, "y", command), "not confirmed"},
 			{"", atTerminal(t, "yes", "CLAUDE_CODE_CHILD_SESSION=1 "+command), "started by an agent (claude)"},
 			{"", atTerminal(t, "yes", "GEMINI_CLI=1 sh -c 'env -u GEMINI_CLI "+command+"; exit $?'"), "started by an agent (gemini)"},
 			{"allow = 'never'", atTerminal(t, "yes", command), "allows no exceptions"},
 		} {
-			if os.Geteuid() != 0 {
-				test.script = strings.Replace(test.script, "unshare --pid --fork --mount-proc ", "", 1)
-			}
 			b.Policy(test.policy)
 			if result := b.Run(test.script); result.Code != 1 || !strings.Contains(result.Stdout, test.want) {
 				t.Errorf("want %q:\n%s", test.want, result)
@@ -86,7 +86,8 @@ func TestAllow_event(t *testing.T) {
 	b.Refused(strings.Replace(commit, "hunter2", "hunter3", 1))
 	b.Refused("cp -a . ../copy; cd ../copy; " + commit)
 	digest := b.Logged("refuse", "").Call
-	if b.Refused("cd ../copy; rm .git/gitlatch/salt; " + commit); b.Logged("refuse", "").Call == digest {
+	b.Refused("cd ../copy; rm .git/gitlatch/salt; " + commit)
+	if b.Logged("refuse", "").Call == digest {
 		t.Fatal("the digest follows from the words alone")
 	}
 	testbed.Contains(t, b.OK(strings.Replace(commit, "git ", "gitlatch explain -- git ", 1)).Stdout, "verdict: granted")
@@ -104,10 +105,10 @@ func TestAllow_event(t *testing.T) {
 	b.OK(grant + `; sed -i "s/20[0-9T:-]*Z/$(date -u -d '11 minutes ago' +%FT%TZ)/" .git/gitlatch/grant-*`)
 	b.Refused(commit)
 	b.OK(grant)
-	b.Policy("allow = 'never'")
+	b.Policy(testbed.Refusing + "allow = 'never'")
 	b.Refused(commit)
 	if os.Geteuid() == 0 {
-		b.Policy("allow = 'root'")
+		b.Policy(testbed.Refusing + "allow = 'root'")
 		b.Refused("chown 65534 .git/gitlatch/grant-*; " + commit)
 		b.OK("chown 0 .git/gitlatch/grant-*; " + commit)
 	}
@@ -122,4 +123,71 @@ func TestAllow_coversStripsAndRules(t *testing.T) {
 	refusal := b.Refused("rm ../reject; echo 3 >> a.txt; git commit -am thaw", "frozen")
 	testbed.Contains(t, b.OK(atTerminal(t, "yes", "gitlatch allow "+eventOf(refusal))+"\ngit commit -am thaw").Stdout, "git commit -am thaw")
 	b.Refused("echo 4 >> a.txt; git commit -am thaw", "frozen")
+}
+
+func TestAllow_isForTheKindOfCallerThatWasRefused(t *testing.T) {
+	b := rejectingBed(t)
+	const commit = "git commit -n --allow-empty -m wip"
+	person, agent := apart()+commit, "CLAUDE_CODE_CHILD_SESSION=1 "+commit
+	unmarked := "GEMINI_CLI=1 sh -c 'env -u GEMINI_CLI " + commit + "; exit $?'"
+	for _, test := range []struct{ refused, other string }{{person, agent}, {person, unmarked}, {agent, person}, {unmarked, person}} {
+		b.OK(atTerminal(t, "yes", "gitlatch allow "+eventOf(b.Refused(test.refused))))
+		b.Refused(test.other)
+		b.OK(test.refused)
+	}
+}
+
+func TestAllow_showsAndBindsVariables(t *testing.T) {
+	b := rejectingBed(t)
+	b.Setup(`sed -i '1a[ -z "$SKIP_LINT$SKIP_TESTS" ] || exit 0' .git/hooks/*`)
+	const commit = " git commit --allow-empty -m wip"
+	const noHooks = "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=/none"
+	asked := b.OK(atTerminal(t, "yes", "SKIP_LINT=1 "+noHooks+" gitlatch allow --"+commit)).Stdout
+	testbed.Contains(t, asked, "with SKIP_LINT=1", "with core.hooksPath=/none")
+
+	asked = b.OK(atTerminal(t, "yes", "gitlatch allow "+eventOf(b.Run("SKIP_LINT=1"+commit)))).Stdout
+	testbed.Contains(t, asked, "SKIP_LINT=1")
+	testbed.Contains(t, b.Run("SKIP_LINT=1 SKIP_TESTS=1"+commit).Stderr, "stripped: ")
+	b.OK("SKIP_LINT=1" + commit)
+
+	// The refusal comes from inside git, after the variable was stripped.
+	b.Policy("branches.protected = ['main']")
+	const push = "SKIP_TESTS=1 git push -f origin side:main"
+	refusal := b.Refused("$REAL_GIT push -q --no-verify; " + push)
+	asked = b.OK(atTerminal(t, "yes", "gitlatch allow "+regexp.MustCompile(`force-push, event (\w+)`).FindStringSubmatch(refusal.Stderr)[1])).Stdout
+	testbed.Contains(t, asked, "SKIP_TESTS=1", "git push -f origin side:main", "protected")
+	b.OK(push)
+}
+
+func TestAllow_byRootForAnotherUser(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("needs root")
+	}
+	b := rejectingBed(t)
+	b.Setup("chmod a+x .. ../..; chmod 1777 $PREFIX/var/log/gitlatch; chown -R 65534:65534 . ../home ../tmp")
+	const commit = "setpriv --reuid 65534 --regid 65534 --clear-groups git commit -n --allow-empty -m wip"
+	ofRoot := func() string { return b.Setup("find . -uid 0 -o -gid 0").Stdout }
+	for _, allow := range []string{"", "allow = 'root'"} {
+		b.Policy(testbed.Refusing + allow)
+		b.OK("cd /; " + atTerminal(t, "yes", "gitlatch allow "+eventOf(b.Refused(commit))))
+		if allow == "" && ofRoot() != "" {
+			t.Fatal("root left", ofRoot())
+		}
+		b.OK(commit)
+		if ofRoot() != "" {
+			t.Fatal("root left", ofRoot())
+		}
+	}
+}
+
+// The sample was written by the first release. A digest depends on the repository's path, so the file gets a new name.
+func TestAllow_storedGrant(t *testing.T) {
+	b := rejectingBed(t)
+	b.Setup(`mkdir .git/gitlatch; echo salt >.git/gitlatch/salt
+		digest=$(printf 'salt\n%s\0%s\0commit\0-nmx\0commit\0-nmx' "$PWD/.git" "$PWD/.git" | sha256sum)
+		sed "s/20[0-9T:-]*Z/$(date -u +%FT%TZ)/" ` + testbed.Source() + `/cmd/gitlatch/testdata/grant-v1 >".git/gitlatch/grant-${digest%% *}"`)
+	b.OK("git commit -nmx")
+	if record := b.Logged("granted", "skip-flag"); record.By != "root" || record.Reason != "the linter is down" {
+		t.Fatalf("%+v", record)
+	}
 }

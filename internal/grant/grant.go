@@ -35,14 +35,21 @@ type Grant struct {
 // password. If the salt cannot be stored, nor could a grant, and the result is "".
 func Digest(repo *git.Repo, words []string) string {
 	if !files.Exists(saltPath(repo)) && files.MakeDir(repo.StateDir()) == nil {
-		// A link, unlike a rename, leaves the salt of a call that was quicker.
-		draft := saltPath(repo) + "." + audit.NewID()
-		if files.Replace(draft, []byte(audit.NewID()+audit.NewID()+"\n"), 0o644) == nil && os.Link(draft, saltPath(repo)) != nil && !files.Exists(saltPath(repo)) {
-			_ = os.Rename(draft, saltPath(repo))
-		}
-		_ = os.Remove(draft)
+		makeSalt(saltPath(repo))
 	}
 	return salted(repo, words)
+}
+
+func makeSalt(path string) {
+	draft := path + "." + audit.NewID()
+	if files.Replace(draft, []byte(audit.NewID()+audit.NewID()+"\n"), 0o644) != nil {
+		return
+	}
+	defer os.Remove(draft)
+	// A link, unlike a rename, leaves the salt of a call that was quicker. Not every file system has links.
+	if err := os.Link(draft, path); err != nil && !files.Exists(path) {
+		_ = os.Rename(draft, path)
+	}
 }
 
 func saltPath(repo *git.Repo) string { return repo.StateDir() + "/salt" }
@@ -58,8 +65,9 @@ func salted(repo *git.Repo, words []string) string {
 
 func path(repo *git.Repo, digest string) string { return repo.StateDir() + "/grant-" + digest }
 
-// Give stores a grant for the call with a digest.
-func Give(repo *git.Repo, digest string, g Grant) error {
+// Give stores a grant for the call with a digest. The file belongs to the repository's owner,
+// unless the policy's allow setting asks for root: then its owner is the proof.
+func Give(repo *git.Repo, digest string, g Grant, allow string) error {
 	if _, err := hex.DecodeString(digest); err != nil || len(digest) != 2*sha256.Size {
 		return errors.New("the event names no call that can be granted")
 	}
@@ -67,10 +75,10 @@ func Give(repo *git.Repo, digest string, g Grant) error {
 		return err
 	}
 	file := path(repo, digest)
-	if err := format.Write(file, [][]string{{time.Now().UTC().Format(time.RFC3339), g.By, g.Reason, g.Event}}, 0o644); err != nil {
+	err := format.Write(file, [][]string{{time.Now().UTC().Format(time.RFC3339), g.By, g.Reason, g.Event}}, 0o644)
+	if err != nil || allow != config.AllowRoot {
 		return err
 	}
-	// The file's owner shows who granted it.
 	return os.Lchown(file, os.Geteuid(), -1)
 }
 
