@@ -108,6 +108,14 @@ func TestRules_noFalseAlarms(t *testing.T) {
 	}
 }
 
+func TestRules_mergeOfTwoChangesToAFrozenFile(t *testing.T) {
+	b := rulesBed(t, "none")
+	b.Setup(`seq 9 | tee migrations/1 > migrations/2; save long; git switch -qc theirs; sed -i 1d migrations/1; save theirs
+		git switch -q main; sed -i 9d migrations/1; save ours; git push -q origin main theirs`)
+	b.Refused("git merge -q --no-commit theirs; echo 0 >> migrations/2; git commit -am m", "1 file change\n    migrations/2")
+	b.OK("git checkout -q migrations/2; git commit -m m; git push")
+}
+
 func TestRules_refusal(t *testing.T) {
 	b := rulesBed(t, "none")
 	result := b.Refused(bad+"echo first > new.go; for n in $(seq 8); do bad new.go $n; done; git add .; git commit -m 'my message'",

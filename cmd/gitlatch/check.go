@@ -73,7 +73,7 @@ func check(c *cli.Context) error {
 			firings[i].Rule.Mode = config.Observe
 		}
 	}
-	advice := "Change these, stage the change, and run the check again."
+	advice := "Fix this, stage any change, and run the check again."
 	if tip != "" {
 		advice = rules.AfterRange(work, tip, call.Repo().Head, firings)
 	}

@@ -66,6 +66,9 @@ func TestCheck_formats(t *testing.T) {
 	}
 	validateSARIF(t, expectStatus(t, b.Run("gitlatch check --format sarif"), 1, `"uri": "a%3Ab,c%20%23.txt"`))
 	validateSARIF(t, expectStatus(t, b.Run("gitlatch check HEAD~1..HEAD --format sarif"), 0, `"results": []`))
+	b.Policy("[[rule]]\nid = 'm'\non = 'message'\npattern = 'rules'\nwhy = 'w'\ninstead = 'i'\n" +
+		"[[rule]]\nid = 'b'\non = 'branch'\npattern = 'x'\nwhy = 'w'\ninstead = 'i'")
+	validateSARIF(t, expectStatus(t, b.Run("gitlatch check HEAD~1..HEAD --branch x --format sarif"), 1, ` rules: w i"`, `"x: w i"`))
 	expectStatus(t, b.Run("gitlatch check --format xml"), 2, "want one of")
 }
 
@@ -139,5 +142,30 @@ func TestPolicy_documentedExamples(t *testing.T) {
 	for _, example := range examples {
 		b.Policy(example)
 		b.OK("cd /; gitlatch policy")
+	}
+}
+
+func TestRules_aPersonsExceptionIsPushedUnlessSecret(t *testing.T) {
+	b := checkBed(t)
+	allowed := func(call string) string {
+		return atTerminal(t, "yes", "gitlatch allow "+eventOf(b.Refused(call))) + "\n" + call
+	}
+	b.Setup("echo TODO > f; git add f")
+	b.OK(allowed("git commit -m m") + "; git push")
+	b.Setup("echo TODO_ghp_" + strings.Repeat("Zq7", 12) + " > f; git add f")
+	b.OK(allowed("git commit -m m"))
+	b.OK(allowed("git push"))
+}
+
+func TestPolicy_examplesOfEveryKind(t *testing.T) {
+	b := checkBed(t)
+	for kind, example := range map[string]string{
+		"on = 'message'\nunless = '^fix: '": "fix: it",
+		"on = 'branch'\npattern = '^main$'": "topic",
+		"max_size_kb = 5":                   "a b 5",
+		"paths = ['a']\nneeds = ['b']":      "a b",
+	} {
+		b.Policy("[[rule]]\nid = 'r'\nwhy = 'w'\ninstead = 'i'\nmatch = ['" + example + "']\n" + kind)
+		expectStatus(t, b.Run("gitlatch policy"), 1, "policy.toml:5: rule r fails its match example")
 	}
 }

@@ -19,6 +19,7 @@ type Finding struct {
 	Lasting bool // it stays in the history, whatever a later commit does
 
 	content uint64 // the same in each commit that has the line, or changes the file
+	was     string // the blob that a changed file had
 }
 
 // Firing is all the findings of one rule.
@@ -39,7 +40,11 @@ type judge struct {
 
 // Check returns the rules that fire on some work, in the policy's order.
 func (s *Set) Check(client git.Client, work Work) ([]Firing, error) {
-	j := &judge{Work: work, set: s, git: client, diffs: map[span]*diff{}}
+	return (&judge{Work: work, git: client}).check(s)
+}
+
+func (j *judge) check(s *Set) ([]Firing, error) {
+	j.set, j.diffs = s, map[span]*diff{}
 	var firings []Firing
 	for _, r := range s.rules {
 		found, err := r.kind.find(j, r)
@@ -121,7 +126,9 @@ func (j *judge) newIn(commits []Commit, r *rule, find func(*diff) []Finding) ([]
 			if d := j.diffs[spans[k]]; !slices.ContainsFunc(d.files, func(f *file) bool { return r.isNeeded(f.path) }) {
 				here = find(d)
 			}
-			if round > 0 {
+			if spans[k].merged {
+				here = keep(found[i], here, placeAndPast, true)
+			} else if round > 0 {
 				here = keep(found[i], here, place, true)
 			}
 			found[i] = here
@@ -132,6 +139,10 @@ func (j *judge) newIn(commits []Commit, r *rule, find func(*diff) []Finding) ([]
 func place(f Finding) Finding {
 	return Finding{Commit: f.Commit, Branch: f.Branch, Path: f.Path, Line: f.Line}
 }
+
+// placeAndPast tells the sides of a merge apart: a file that both have changed must differ from both.
+func placeAndPast(f Finding) Finding { return Finding{Path: f.Path, Line: f.Line, was: f.was} }
+
 func content(f Finding) Finding { return Finding{content: f.content} }
 
 // keep returns the findings that are among the others, or those that are not.

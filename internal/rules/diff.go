@@ -45,6 +45,10 @@ func (f *file) isCoveredBy(r *rule) bool {
 	return covered
 }
 
+func (d *diff) has(path string) bool {
+	return slices.ContainsFunc(d.files, func(f *file) bool { return f.path == path })
+}
+
 // oldBlobs returns the contents that a file may have been moved from.
 func (d *diff) oldBlobs(r *rule) map[string]bool {
 	blobs := map[string]bool{}

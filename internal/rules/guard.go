@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gitlatch/config"
 	"gitlatch/internal/audit"
@@ -46,6 +45,7 @@ type pushed struct {
 	branches []string
 	replaces []string // the commits that those refs have now, as far as this clone knows them
 	foreign  bool
+	notes    bool // git words and lays out its commits
 }
 
 func pushedTips(f *facts.Facts) ([]*pushed, error) {
@@ -64,10 +64,11 @@ func pushedTips(f *facts.Facts) ([]*pushed, error) {
 			continue
 		}
 		if byID[id] == nil {
-			byID[id] = &pushed{commit: id}
+			byID[id] = &pushed{commit: id, notes: true}
 			tips = append(tips, byID[id])
 			ids = append(ids, id)
 		}
+		byID[id].notes = byID[id].notes && strings.HasPrefix(update.Ref, "refs/notes/")
 		if branch, isBranch := strings.CutPrefix(update.Ref, "refs/heads/"); isBranch {
 			byID[id].branches = append(byID[id].branches, branch)
 		}
@@ -101,7 +102,8 @@ func guardPush(f *facts.Facts, tip *pushed) ([]guard.Finding, error) {
 		var commits []Commit
 		for _, commit := range outgoing.Commits {
 			if commit.How != audit.Foreign {
-				commits = append(commits, Commit{ID: commit.ID, Parents: commit.Parents, Brought: dropped, Excused: commit.How == audit.ByPerson})
+				excused := tip.notes || commit.How == audit.ByPerson
+				commits = append(commits, Commit{ID: commit.ID, Parents: commit.Parents, Brought: dropped, Excused: excused})
 			}
 		}
 		work = Series(tip.commit, commits, outgoing.Bases)
@@ -126,53 +128,69 @@ func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {
 			return nil, err
 		}
 	}
-	findings, err := fire(f, work, commit, func(firings []Firing) string { return afterCommit(f, work.Commits[0], firings) })
-	before, _ := f.PolicyAt("HEAD") // a broken copy asked for nothing
-	if err != nil || refuses(f, findings) || before == nil {
-		return findings, err
-	}
-	after, _ := f.PolicyAt(commit) // fire has told of a broken copy
-	if lost := config.Loosened(before, after); len(lost) > 0 {
-		findings = append(findings, guard.Finding{Rule: policyLoosened, Mode: config.Observe, OwnMode: true, What: "this commit loosens " + text.List(lost)})
-	}
-	return findings, nil
+	return fire(f, work, commit, func(firings []Firing) string { return afterCommit(f, work.Commits[0], firings) })
 }
 
 // fire checks work under the rules of the checkout and of its own tip.
 func fire(f *facts.Facts, work Work, tip string, advise func([]Firing) string) ([]guard.Finding, error) {
 	work.IsDraft = f.Policy.IsDraft
-	var firings []Firing
-	var err error
-	check := func(rules []config.Rule) {
-		var set *Set
-		if set, err = Compile(rules); err == nil {
-			firings, err = set.Check(f.Git, work)
-		}
+	j := &judge{Work: work, git: f.Git}
+	firings, err := j.apply(f.Policy)
+	if err != nil {
+		return nil, err
 	}
-	// The tip seldom has further rules, so the check does not wait to hear of them.
-	var checking sync.WaitGroup
-	checking.Go(func() { check(f.Policy.Rules) })
-	file, broken := f.PolicyAt(tip)
-	checking.Wait()
-
+	// Where the diff shows that the tip has HEAD's policy, git need not be asked for it.
+	if d := j.diffs[span{base: f.Repo().Head, tip: tip}]; d != nil && d.base != "" && !d.has(config.RepoFile) {
+		tip = "HEAD"
+	}
 	var findings []guard.Finding
+	file, broken := f.PolicyAt(tip)
 	if broken != nil {
 		problem, _, _ := strings.Cut(broken.Error(), "\n")
 		what := "a copy of this repository's policy is not in force: " + problem
 		findings = append(findings, guard.Finding{Mode: config.Observe, OwnMode: true, What: what, Note: what})
 	} else if file != nil && len(f.Policy.With(file).Rules) > len(f.Policy.Rules) {
-		check(f.Policy.With(file).Rules)
+		firings, err = j.apply(f.Policy.With(file))
 	}
-	if f.Inside.Commit != "" { // it does not come about, so its id would only confuse
-		for _, firing := range firings {
-			for i := range firing.Findings {
-				firing.Findings[i].Commit = ""
-			}
-		}
+	if f.Inside.Commit != "" {
+		forgetCommit(firings)
 	}
 	findings = slices.Concat(findings, worded(firings, config.Observe), worded(firings, config.Refuse))
 	if Refuses(firings) {
 		findings[len(findings)-1].Else = advise(firings)
 	}
+	if f.Inside.Commit != "" && !refuses(f, findings) {
+		findings = append(findings, loosened(f, file)...)
+	}
 	return findings, cmp.Or(f.Err(), err)
+}
+
+func (j *judge) apply(policy *config.Policy) ([]Firing, error) {
+	set, err := Compile(policy.Rules)
+	if err != nil {
+		return nil, err
+	}
+	return j.check(set)
+}
+
+// forgetCommit is for a commit that does not come about, whose id would only confuse.
+func forgetCommit(firings []Firing) {
+	for _, firing := range firings {
+		for i := range firing.Findings {
+			firing.Findings[i].Commit = ""
+		}
+	}
+}
+
+// loosened puts on record what HEAD's policy asks for and a new commit's does not.
+func loosened(f *facts.Facts, after *config.Policy) []guard.Finding {
+	before, _ := f.PolicyAt("HEAD") // a broken copy asked for nothing
+	if before == nil || before == after {
+		return nil
+	}
+	lost := config.Loosened(before, after)
+	if len(lost) == 0 {
+		return nil
+	}
+	return []guard.Finding{{Rule: policyLoosened, Mode: config.Observe, OwnMode: true, What: "this commit loosens " + text.List(lost)}}
 }

@@ -32,8 +32,9 @@ func (d *diff) changedFiles(r *rule) []Finding {
 	}
 	var found []Finding
 	for _, f := range d.files {
-		if f.isCoveredBy(r) && !arrived[f.blob] {
-			found = append(found, Finding{Path: f.path, content: maphash.String(seed, f.path)})
+		removesSecret := r.Secret && f.blob == ""
+		if f.isCoveredBy(r) && !arrived[f.blob] && !removesSecret {
+			found = append(found, Finding{Path: f.path, Secret: r.Secret, Lasting: r.Secret, content: maphash.String(seed, f.path), was: f.oldBlob})
 		}
 	}
 	return found

@@ -27,7 +27,7 @@ type Commit struct {
 	ID      string // empty for the index
 	Parents []string
 	Brought []string // other commits that it takes lines from, such as the one that is picked
-	Excused bool     // a person let it past, but may not have seen a secret in it
+	Excused bool     // only secrets count, which whoever let it past may not have seen
 
 	net bool // the parent is not its real one
 }
