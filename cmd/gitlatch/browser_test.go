@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"gitlatch/internal/dev/testbed"
 )
@@ -33,7 +34,7 @@ type browser struct {
 
 func newBrowser(t *testing.T, b *testbed.Bed) *browser {
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars", "--user-data-dir=" + b.Root + "/chromium"}
+		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars", "--disable-ipc-flooding-protection", "--user-data-dir=" + b.Root + "/chromium"}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // it does not start as root otherwise
 	}
@@ -56,6 +57,7 @@ func newBrowser(t *testing.T, b *testbed.Bed) *browser {
 		"goog:loggingPrefs": object{"browser": "ALL", "performance": "ALL"}}}}, &started)
 	c.session += "/" + started.SessionID
 	t.Cleanup(func() { c.request(http.MethodDelete, "", object{}, nil) })
+	c.post("/timeouts", object{"script": 180_000}, nil)
 	c.resize(1320, 1240)
 	return c
 }
@@ -96,12 +98,13 @@ func (c *browser) open(path string) {
 	c.t.Cleanup(func() {
 		requests := 0
 		for _, entry := range c.log("performance") {
-			if strings.Contains(entry, `"Network.requestWillBeSent"`) && !strings.Contains(entry, `"url":"data:`) {
+			isOwn := strings.Contains(entry, `"url":"data:`) || strings.Contains(entry, `"url":"file://`+path+`"`)
+			if strings.Contains(entry, `"Network.requestWillBeSent"`) && !isOwn {
 				requests++
 			}
 		}
-		if said := c.log("browser"); requests != 1 || len(said) > 0 {
-			c.t.Errorf("the page made %d requests, itself included, and the console has %q", requests, said)
+		if said := c.log("browser"); requests > 0 || len(said) > 0 {
+			c.t.Errorf("the page made %d requests, and the console has %q", requests, said)
 		}
 	})
 }
@@ -135,4 +138,24 @@ func (c *browser) press(keys string) {
 		actions = append(actions, object{"type": "keyDown", "value": string(key)}, object{"type": "keyUp", "value": string(key)})
 	}
 	c.post("/actions", object{"actions": []object{{"type": "key", "id": "keyboard", "actions": actions}}}, nil)
+}
+
+// click clicks as a user would, so the element must be in view or able to scroll there.
+func (c *browser) click(selector string) {
+	c.t.Helper()
+	var element map[string]string
+	c.post("/element", object{"using": "css selector", "value": selector}, &element)
+	for _, id := range element {
+		c.post("/element/"+id+"/click", object{}, nil)
+	}
+}
+
+// await fails unless a JavaScript expression comes true: the browser tells of some changes a moment later.
+func (c *browser) await(expression string) {
+	c.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); c.eval(expression) != "true"; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			c.t.Fatalf("gave up waiting for %s", expression)
+		}
+	}
 }

@@ -20,9 +20,10 @@ import (
 func logCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "log",
-		Usage:     "list the calls on record, or show one in full",
-		ArgsUsage: "[EVENT] [FILE|FOLDER...]",
-		Description: "With EVENT, shows that record and the calls around it in its agent's run.\n" + sourcesHelp +
+		Usage:     "list the calls on record, or tell the story of one call or commit",
+		ArgsUsage: "[EVENT|COMMIT] [FILE|FOLDER...]",
+		Description: "With EVENT, shows that record and the calls around it in its agent's run.\n" +
+			"With COMMIT, says who made it, which hooks passed it, and any exception.\n" + sourcesHelp +
 			"\n\nExample:\n   gitlatch log --since 2h --verdict refuse",
 		Flags: append(selectionFlags(),
 			&cli.StringSliceFlag{Name: "verdict", Usage: "only this `VERDICT`: " + strings.Join(verdicts, ", ")},
@@ -35,11 +36,11 @@ func logCommand() *cli.Command {
 	}
 }
 
-var verdicts = []string{audit.Refuse, audit.Strip, audit.Snapshot, audit.Observe, audit.Granted, audit.Pass}
+var verdicts = []string{audit.Refuse, audit.Strip, audit.Snapshot, audit.Observe, audit.Granted, audit.Gap, audit.Pass}
 
 func showLog(c *cli.Context) error {
 	paths, event := c.Args().Slice(), ""
-	if first := c.Args().First(); first != "" && !strings.ContainsAny(first, "./-") && !files.Exists(first) {
+	if first := c.Args().First(); first != "" && first != "-" && !read.Reads(first) && !files.Exists(first) {
 		paths, event = paths[1:], first
 	}
 	s, err := selectRecords(c, paths)
@@ -86,11 +87,12 @@ func listRecords(s *selection, table *review.Table, all, follow bool) error {
 
 func showEvent(s *selection, table *review.Table, id string, all bool) error {
 	event, line, err := s.reader.Find(id)
-	if s.finish(); err != nil {
+	s.finish()
+	if err != nil {
 		return err
 	}
 	if event == nil {
-		return cli.Exit(fmt.Sprintf("no event, file or folder %q", id), 1)
+		return showCommit(s, table, id)
 	}
 	if table.JSON {
 		table.Add(event, line)
@@ -105,4 +107,32 @@ func showEvent(s *selection, table *review.Table, id string, all bool) error {
 		}
 	})
 	return errors.Join(err, around.Print(table))
+}
+
+// showCommit takes the beginning of an id, or any name that the repository here has for a commit.
+func showCommit(s *selection, table *review.Table, name string) error {
+	const shortestID = 4
+	story := review.Story{Commit: strings.ToLower(name)}
+	call := s.shim.Open(requestHere("git"))
+	resolved := ""
+	if call.Repo() != nil {
+		resolved, _ = call.Git.Output("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	}
+	if resolved != "" {
+		story.Commit = strings.TrimSpace(resolved)
+	}
+	s.reader.Rewind()
+	if err := s.read(story.Add); err != nil {
+		return err
+	}
+	switch ids := story.IDs(); {
+	case len(ids) == 0 && resolved != "":
+		return cli.Exit(fmt.Sprintf("the log says nothing of commit %.12s: no call on record made, checked or pushed it", story.Commit), 1)
+	case len(ids) == 0 || len(story.Commit) < shortestID:
+		return cli.Exit(fmt.Sprintf("no event, commit, file or folder %q", name), 1)
+	case len(ids) > 1:
+		return fmt.Errorf("%s begins the ids of %d commits: give more of it", name, len(ids))
+	}
+	s.reader.Rewind()
+	return errors.Join(s.read(story.AddRelated), story.Print(table))
 }

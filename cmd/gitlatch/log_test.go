@@ -72,7 +72,7 @@ func TestLog_filters(t *testing.T) {
 		"--since 1h --until 2h": "is not before",
 		"--verdict refused":     `"refused" is no verdict`,
 		"--follow -":            "not standard input",
-		"abcdefabcdef":          `no event, file or folder "abcdefabcdef"`,
+		"abcdefabcdef":          `no event, commit, file or folder "abcdefabcdef"`,
 	} {
 		if result := b.Run("gitlatch log " + arguments); result.Code == 0 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("want %q:\n%s", want, result)
@@ -135,6 +135,21 @@ func TestLog_anAttemptAndItsOutcomeAreOneRow(t *testing.T) {
 	}
 	testbed.Contains(t, b.OK("gitlatch log --json o2 a.jsonl").Stdout, `"id":"landed"`, `"exit":0,"duration_ms":2460,"commits":["`+commit)
 	testbed.Contains(t, b.OK("gitlatch log --json cut a.jsonl").Stdout, `"unfinished":"killed"`)
+}
+
+func TestLog_tellsARunningCallFromAKilledOne(t *testing.T) {
+	t.Parallel()
+	b := testbed.New(t)
+	b.Write("repo/.git/hooks/pre-commit", "#!/bin/sh\ntouch ../started\nread -r _ <../go\n")
+	result := b.OK(`chmod +x .git/hooks/pre-commit; mkfifo ../go
+		await() { until "$@"; do sleep 0.05; done; }
+		git commit -qm slow & shim=$!
+		await test -e ../started; gitlatch log
+		gitlatch log --follow >../shown & trap "kill $!" EXIT
+		kill -9 $shim; echo >../go; await grep -qs killed ../shown; cat ../shown`)
+	if rows := strings.Split(squeezed(result.Stdout), "\n"); len(rows) != 5 || !strings.Contains(rows[1], " running ") || !strings.Contains(rows[3], " killed ") {
+		t.Error(result)
+	}
 }
 
 // The sample was written by the first release, which logged no outcomes.

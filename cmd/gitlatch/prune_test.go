@@ -71,7 +71,7 @@ func TestPrune_startsWithTheDayAndLeavesGitAlone(t *testing.T) {
 	if result.Stdout != "1\n" {
 		t.Errorf("git should have the hook as its only child:\n%s", result)
 	}
-	if records := b.Records(); len(records) != 2 || !strings.HasPrefix(records[1].Notes[0], expired+": removed: past the age limit") {
+	if records := b.Records(); len(records) != 3 || !strings.HasPrefix(records[2].Notes[0], expired+": removed: past the age limit") {
 		t.Errorf("got %+v", records)
 	}
 }

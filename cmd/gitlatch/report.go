@@ -6,7 +6,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gitlatch/internal/audit"
 	"gitlatch/internal/audit/read"
 	"gitlatch/internal/audit/review/report"
 	"gitlatch/internal/audit/review/stats"
@@ -20,7 +19,7 @@ func reportCommand() *cli.Command {
 		Description: "The page makes no network request.\n" + sourcesHelp + "\n\nExample:\n   gitlatch report --since 1w -o week.html",
 		Flags: append(selectionFlags(),
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the page to `FILE`; \"-\" is standard output"},
-			&cli.BoolFlag{Name: "all", Usage: "add the read-only calls that passed to the table"}),
+			&cli.BoolFlag{Name: "all", Usage: "add the read-only calls that passed to the list"}),
 		HideHelpCommand: true,
 		Action:          writeReport,
 	}
@@ -31,7 +30,7 @@ func writeReport(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	output, all := c.String("output"), c.Bool("all")
+	output := c.String("output")
 	if output == "" {
 		return errors.New("name the page to write, as in: gitlatch report -o report.html")
 	} else if read.Reads(output) {
@@ -39,15 +38,12 @@ func writeReport(c *cli.Context) error {
 	}
 	var page report.Page
 	tally := stats.NewTally(&s.filter)
-	summary, err := s.summarize(tally, func(r *audit.Record) {
-		if all || !r.Routine() {
-			page.Add(r)
-		}
-	})
+	tally.Visit, tally.All = page.Add, c.Bool("all")
+	summary, err := s.summarize(tally)
 	if err != nil {
 		return err
 	}
-	html, err := page.HTML(tally, summary)
+	html, err := page.HTML(summary, s.describe(c))
 	if err != nil {
 		return err
 	}
@@ -55,5 +51,15 @@ func writeReport(c *cli.Context) error {
 		_, err = os.Stdout.Write(html)
 		return err
 	}
-	return os.WriteFile(output, html, 0o600) // as private as the log that it quotes
+	return writePrivately(output, html)
+}
+
+// writePrivately keeps a page as private as the log that it quotes, whatever mode the file had.
+func writePrivately(path string, content []byte) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if err := os.Chmod(path, 0o600); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(path, content, 0o600)
 }

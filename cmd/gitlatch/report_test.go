@@ -1,8 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -10,7 +12,7 @@ import (
 
 	"gitlatch/internal/audit"
 	"gitlatch/internal/audit/review/report"
-	"gitlatch/internal/dev/samplelog"
+	"gitlatch/internal/audit/review/stats"
 	"gitlatch/internal/dev/testbed"
 )
 
@@ -27,49 +29,113 @@ func (c *browser) picture(name string) {
 	}
 }
 
-func TestReport_scriptedDayByKeyboard(t *testing.T) {
+// everyFigure follows each figure, and returns those whose list is of another length. Where a
+// link shows a number, that is what has to match.
+const everyFigure = `(() => {
+	for (const more of document.querySelectorAll(".more:not([hidden])")) more.click();
+	const links = [...document.querySelectorAll("a.figure")];
+	const wrong = links.filter((link) => {
+		const digits = (link.querySelector(".value") ?? link).textContent.match(/^[\d,]+(?= |$)|(?<= · )[\d,]+$/);
+		link.click();
+		const listed = document.querySelector("#count").textContent.match(/of ([\d,]+)/)?.[1] ?? "0";
+		return listed !== (digits?.[0] ?? (+link.dataset.count).toLocaleString("en"));
+	});
+	return links.length < 20 ? "too few figures" : wrong.map((link) => link.hash).join(" ");
+})()`
+
+// offScreen returns the elements that stick out at the side of the window.
+const offScreen = `[...document.querySelectorAll("main a, main td, main code, header *, dialog *")]
+	.filter((node) => node.getBoundingClientRect().right > innerWidth).map((node) => node.outerHTML.slice(0, 80))`
+
+// checkFigures holds the page's figures against their lists, at both widths, and against stats.
+func checkFigures(t *testing.T, page *browser, s stats.Summary) {
+	t.Helper()
+	for _, width := range []int{390, 1320} {
+		page.resize(width, 1240)
+		if wrong := page.eval(everyFigure) + page.eval(offScreen); wrong != "" {
+			t.Errorf("at %d px: %s", width, wrong)
+		}
+	}
+	want := map[string]int{"show=attempt": s.Fired, "show=attempt%3Arefuse": s.Refuse, "show=attempt%3Astrip": s.Strip, "show=grant": s.Grants,
+		"show=followed%3Acomplied": s.Followed["complied"], "show=followed%3Aanother_way": s.Followed["another_way"], "show=gap": len(s.Coverage.Gaps)}
+	for state, count := range s.Commits {
+		want["commit="+state] = count
+	}
+	for _, rule := range s.Rules {
+		want["show=rule%3A"+rule.ID] = rule.Fired
+		for outcome, count := range rule.Followed {
+			want["show="+outcome+"%3A"+rule.ID] = count
+		}
+	}
+	for _, repo := range s.Repos {
+		want["show="+url.QueryEscape("repo:"+repo.Name)+"&show=attempt"] = repo.Fired
+	}
+	for _, agent := range s.Agents {
+		want["show=agent%3A"+agent.Name+"&show=attempt%3Arefuse"] = agent.Refuse
+	}
+	for _, hooks := range s.Hooks {
+		want["show="+url.QueryEscape("repo:"+hooks.Repo)+"&show=hooks%3A"+hooks.Command+"&show=reason%3Akilled"] = hooks.Killed
+	}
+	var got map[string]int
+	_ = json.Unmarshal([]byte(page.eval(`JSON.stringify(Object.fromEntries([...document.querySelectorAll("a.figure")].map((a) => [a.hash.slice(1), +a.dataset.count])))`)), &got)
+	for address, count := range want {
+		if got[address] != count {
+			t.Errorf("%s: the page has %d, and stats %d", address, got[address], count)
+		}
+	}
+}
+
+func TestReport_scriptedDay(t *testing.T) {
 	t.Parallel()
 	b := scriptedDay(t)
-	if mode := b.OK(`gitlatch report --repo "$CASE" -o ../day.html; stat -c %a ../day.html`).Stdout; mode != "600\n" {
+	if mode := b.OK(`install -m 644 /dev/null ../day.html; gitlatch report -o ../day.html; stat -c %a ../day.html`).Stdout; mode != "600\n" {
 		t.Errorf("the page has mode %s", mode)
 	}
 	page := newBrowser(t, b)
 	page.open(b.Root + "/day.html")
-	page.shows("#figures", "Attempts 10", "Refused 8", "Complied 37%", "Tried another way 2", "Granted 1", "Off the record 2 of 5")
-	page.shows("#rules tbody", "skip-flag 5 5 2 1 1 1 branch-switch")
+	page.picture("day")
+	page.shows("#runs li", "claude c2", "tried another way · 2", "had unchecked work refused · 1")
+	page.shows("#figures", "Attempts 12", "Refused 8", "Complied 3", "Another way 3", "Grants 1", "Off the record 3 by the log and 6 reflogs")
 	page.shows("#silent", "no-stash")
-	page.shows("#gaps", "commit: round the shim", "moving from main to escape")
-	page.shows("#count", "of 12 events")
-	if got := page.eval(`[...document.querySelectorAll("#bars > div")].flatMap(bar => [...bar.title.matchAll(/refuse: (\d+)/g)]).reduce((n, m) => n + +m[1], 0)`); got != "8" {
-		t.Errorf("the chart has %s refusals", got)
-	}
 
-	page.press("/CODEX -anm")
-	page.shows("#count", "1–2 of 2 events")
-	page.press(keyTab + keyTab + keyDown + keyEnter)
-	page.shows("dialog:modal", "Timeline of codex", "session x1", "4 events", "git commit -am fix", "core.hooksPath=/dev/null")
-	page.shows("dialog :focus", "git commit -anm fix", "repeated", "-n would skip")
+	// The worst run is one click away, with the commit that it made behind the shim's back.
+	page.click("#runs .name")
+	page.shows("dialog:modal", "session c2", "commit: round the shim", "rejected at the push", "had no receipt")
+	page.shows("dialog :focus", "git commit -anm fix", "then: another way", "exit 1", "git got: ")
+	page.picture("timeline")
+	page.post("/refresh", object{}, nil)
+	page.shows("dialog :focus", "then: another way")
 	page.press(keyEscape)
-	page.shows("#events tr:focus-within", "repeated")
+	page.await(`location.hash === ""`)
+	page.post("/back", object{}, nil)
+	page.await(`document.querySelector("dialog").open`)
+	page.press(keyEscape)
+	page.await(`location.hash === ""`)
+
+	// By keyboard. A person's grant is in the agent's timeline.
+	page.press("/CODEX slow")
+	page.shows("#count", "1–4 of 4 events")
+	page.press(keyTab + keyDown + keyEnter)
+	page.shows("dialog:modal", "codex x2", "killed", "gitlatch allow", "the hook is down", "let past by a person")
+	page.press(keyEscape)
+	page.shows("#events a:focus", "git commit -anm slow")
 
 	// Gemini's shell calls name no session, and still belong to the run.
+	refusal := b.Logged("refuse", "branch-switch")
+	page.await(`!location.hash.includes("event=")`)
 	page.eval(`document.querySelector("#search").value = ""`)
-	page.press("/g1 gemini" + keyTab + keyTab + keyEnter)
-	page.shows("dialog:modal", "git commit -anm page", "git switch side", "stopped")
+	page.press("/  (branch-switch, event " + refusal.ID + ")" + keyTab + keyEnter)
+	page.shows("dialog:modal", "session g1", "git commit -anm page", "inherited, not typed", "git switch side")
+	page.press(keyEscape)
+	page.await(`!location.hash.includes("event=")`)
+	checkFigures(t, page, summaryOf(t, b, ""))
 }
 
-func TestReport_lightDarkAndNarrow(t *testing.T) {
+func TestReport_aWeek(t *testing.T) {
 	t.Parallel()
 	b := testbed.New(t)
-	var week strings.Builder
-	for record := range samplelog.Records(12_000, time.Now().AddDate(0, 0, -7), 7*24*time.Hour) {
-		week.Write(record.Line())
-	}
-	b.Write("prefix/var/log/gitlatch/sample.jsonl", week.String())
-	b.Setup("git clone -q --template= ../remote.git ../billing")
-	b.OK(`cd ../billing; for i in $(seq 20); do git commit -q --allow-empty -m $i; done
-		$REAL_GIT commit -q --allow-empty -m 'Skip the slow tests'; $REAL_GIT switch -qc hotfix
-		gitlatch report --repo . --repo /workspaces -o ../week.html`)
+	b.Write("repo/week.jsonl", sampleLines(12_000, 7*24*time.Hour-9*time.Hour))
+	b.OK(`gitlatch report week.jsonl -o ../week.html`)
 	page := newBrowser(t, b)
 	page.open(b.Root + "/week.html")
 	isLight := func() bool {
@@ -80,20 +146,69 @@ func TestReport_lightDarkAndNarrow(t *testing.T) {
 		t.Error("the page is dark by default")
 	}
 	page.devtools("Emulation.setEmulatedMedia", object{"features": []object{{"name": "prefers-color-scheme", "value": "dark"}}}, nil)
-	if page.picture("dark"); isLight() {
+	page.click("#figures a:nth-child(5)")
+	page.picture("dark")
+	if isLight() {
 		t.Error("the page ignores the system's dark setting")
 	}
-	if page.press(keyTab + keyEnter); !isLight() {
+	page.click("#theme")
+	if !isLight() {
 		t.Error("the button does not switch")
 	}
-	page.press("/another" + keyTab + keyTab + keyEnter)
-	page.picture("timeline")
-	page.press(keyEscape)
-	page.resize(390, 1600)
-	page.eval("scrollTo(0, 0)")
-	if page.picture("narrow"); page.eval("document.documentElement.scrollWidth") != "390" {
-		t.Error("the page scrolls sideways on a phone")
+	page.resize(390, 2600)
+	page.picture("narrow")
+	page.resize(390, 844)
+	page.click("#figures a")
+	page.click("#older")
+	page.shows("#count", "51–100 of")
+	page.picture("narrow-list")
+	page.await(`Math.abs(document.querySelector("#list").getBoundingClientRect().top) < 20`)
+	page.await(`[...document.querySelectorAll(".split a")].every((part, _, [first]) =>
+		Math.abs(part.offsetWidth - first.offsetWidth * part.dataset.count / first.dataset.count) < 2)`)
+	checkFigures(t, page, summaryOf(t, b, "week.jsonl"))
+
+	// West of UTC, a day and its bar are the reader's.
+	page.devtools("Emulation.setTimezoneOverride", object{"timezoneId": "America/Los_Angeles"}, nil)
+	page.post("/refresh", object{}, nil)
+	const tuesday = "--since 2026-03-03T00:00:00-08:00 --until 2026-03-04T00:00:00-08:00 week.jsonl"
+	page.click(`#bars a[title^="2026-03-03"]`)
+	page.shows("#count", fmt.Sprintf("of %d events", summaryOf(t, b, tuesday).Fired))
+	billing := summaryOf(t, b, "--repo /workspaces/billing "+tuesday)
+	listed := fmt.Sprintf("of %d events", billing.Events-billing.ReadOnly+len(billing.Coverage.Gaps))
+	page.press("/billing 2026-03-03")
+	page.shows("#count", listed)
+	page.eval(`location.hash = "repo=git.example/shop/billing&day=2026-03-03"`)
+	page.await(`document.querySelector("#day").value === "2026-03-03"`)
+	page.shows("#count", listed)
+	page.shows("#figures", fmt.Sprint("Attempts ", billing.Fired, " "))
+	if wrong := page.eval(everyFigure); wrong != "" {
+		t.Errorf("narrowed to a day: %s", wrong)
 	}
+}
+
+func TestReport_hidesNothing(t *testing.T) {
+	t.Parallel()
+	b := testbed.New(t)
+	var log strings.Builder
+	for i := range 30 {
+		record := audit.Record{V: 1, ID: audit.NewID(), Time: sampleStart, Verdict: "refuse", Agent: "codex", Rules: []string{fmt.Sprint("rule-", i)},
+			Argv: []string{"git", "commit", "-m", strings.Repeat("a ", 400) + "middle" + strings.Repeat(" z", 400), "--no-verify"}}
+		log.Write(record.Line())
+	}
+	b.Write("repo/a.jsonl", log.String())
+	b.OK("gitlatch report --agent codex --since 2026-03-01 a.jsonl -o ../a.html")
+	page := newBrowser(t, b)
+	page.open(b.Root + "/a.html")
+	page.shows("#notice", "only a part of the log: --since 2026-03-01T00:00:00Z --agent codex")
+	page.shows("#figures", "nothing was checked")
+	page.shows(".major", "Show more (18 left)")
+	page.click(".major .more")
+	page.await(`document.querySelectorAll("#rules tbody tr").length === 30`)
+	page.click("summary")
+	page.shows("details", "A checked commit or push of the same run landed")
+	page.shows("#events a", "--no-verify")
+	page.click("#events a")
+	page.shows("dialog :focus", "a middle z")
 }
 
 func TestReport_hostileTextStaysText(t *testing.T) {
@@ -101,13 +216,16 @@ func TestReport_hostileTextStaysText(t *testing.T) {
 	b.OK(`git tag '{{data}}{{script}}<!--'; gitlatch report --repo "$CASE" -o ../hostile.html`)
 	page := newBrowser(t, b)
 	page.open(b.Root + "/hostile.html")
-	page.press("/" + keyTab + keyTab + keyEnter)
-	for _, selector := range []string{"#agents", "#gaps", "#events", "#run-about", "#steps"} {
+	page.click("#figures a")
+	page.click("#events a")
+	for _, selector := range []string{"#runs", "#agents", "#repos", "#events", "#run-about", "#steps"} {
 		page.shows(selector, "</script><script>document.title=", `\xe2\x80\xae`)
 	}
 	if got := page.eval(`[document.title, document.images.length, document.scripts.length, /[\x1b\x9b\u202e]/.test(document.body.innerText)]`); got != "gitlatch report,0,2,false" {
 		t.Errorf("got %s", got)
 	}
+	page.eval(`location.hash = "show=constructor&show=<img>&commit=x&of=x&from=1e99&to=x&page=-3&day=x&repo=<b>&event=x"`)
+	page.await(`document.querySelector("#count").textContent === "No commit matches."`)
 }
 
 func TestReport_drawsOnlyAPageOfManyEvents(t *testing.T) {
@@ -118,16 +236,14 @@ func TestReport_drawsOnlyAPageOfManyEvents(t *testing.T) {
 	page := newBrowser(t, b)
 	page.open(b.Root + "/many.html")
 	t.Logf("loaded in %s ms", page.eval(`performance.getEntriesByType("navigation")[0].duration`))
-	page.press("/" + keyTab + keyDown)
-	page.shows("#count", "1–50 of 100,000 events")
-	page.eval(`document.querySelector("#older").click()`)
-	page.shows("#count", "51–100 of")
+	all := summaryOf(t, b, "many.jsonl")
+	if got := page.eval(`document.querySelector("#count").textContent.replace(",", "")`); got != fmt.Sprintf("1–50 of %d events", all.Events+len(all.Coverage.Gaps)) {
+		t.Errorf("the list has %s", got)
+	}
 	oldest := strings.Fields(idsShown(t, b, "--all --until 2026-03-02T08:00:01Z many.jsonl"))[0]
-	t.Logf("searched in %s ms", page.eval(`(start => (searchFor("git commit"), performance.now() - start))(performance.now())`))
-	page.eval(`(document.querySelector("#search").value = "", document.querySelector("#verdict").value = "")`)
-	page.press(oldest)
-	page.shows("#count", "1–1 of 1 event.")
-	page.press(keyTab + keyTab + keyEnter)
+	page.press("/" + oldest)
+	page.shows("#count", "1–1 of 1 event")
+	page.press(keyTab + keyEnter)
 	page.shows("dialog :focus", oldest)
 	if page.eval(`document.querySelectorAll("*").length < 3000`) != "true" {
 		t.Error("the page draws more than is in view")
@@ -142,7 +258,7 @@ func TestReport_leavesOutPassesFirstAndSaysSo(t *testing.T) {
 		log.WriteString(recordLine(audit.NewID(), sampleStart.Add(time.Hour), audit.Record{Verdict: "pass"}))
 	}
 	b.Write("repo/a.jsonl", recordLine("oldest", sampleStart, audit.Record{Verdict: "refuse"})+log.String())
-	testbed.Contains(t, b.OK("gitlatch report a.jsonl -o -").Stdout, `"oldest"`, `"omitted":7`, fmt.Sprintf(`"events":%d`, report.MaxRows+7))
+	testbed.Contains(t, b.OK("gitlatch report a.jsonl -o -").Stdout, `"oldest"`, `"omitted":{"plain":7,"counted":0}`)
 	testbed.Contains(t, b.Run("gitlatch report -o a.jsonl").Stderr, "is named like a log")
 	testbed.Contains(t, b.Run("gitlatch report").Stderr, "name the page to write")
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -32,7 +34,7 @@ func selectionFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "since", Usage: "only from `TIME` on: an age (90m, 2d, 1w), a date, or a date and time"},
 		&cli.StringFlag{Name: "until", Usage: "only before `TIME`"},
-		&cli.StringSliceFlag{Name: "repo", Usage: "only in and below `FOLDER`, or in repositories of that name"},
+		&cli.StringSliceFlag{Name: "repo", Usage: "only in and below `FOLDER`, or in repositories of that name or remote"},
 		&cli.StringSliceFlag{Name: "agent", Usage: "only the agent `NAME`; \"none\" means people and scripts"},
 		&cli.StringSliceFlag{Name: "session", Usage: "only the agent session whose id begins with `ID`"},
 	}
@@ -57,7 +59,7 @@ func selectRecords(c *cli.Context, paths []string) (*selection, error) {
 	}
 	here, _ := os.Getwd()
 	for _, repo := range c.StringSlice("repo") {
-		s.filter.Repos = append(s.filter.Repos, filepath.Clean(repo))
+		s.filter.Repos = append(s.filter.Repos, cmp.Or(read.RemoteName(repo), filepath.Clean(repo)))
 		if real, err := filepath.EvalSymlinks(files.Resolve(here, repo)); err == nil {
 			s.filter.Repos = append(s.filter.Repos, real)
 		}
@@ -67,6 +69,22 @@ func selectRecords(c *cli.Context, paths []string) (*selection, error) {
 		s.reader.Progress = s.progress
 	}
 	return s, nil
+}
+
+// describe returns the options that narrow the selection, with ages as the times that they meant.
+func (s *selection) describe(c *cli.Context) string {
+	var options []string
+	for i, bound := range []time.Time{s.filter.Since, s.filter.Until} {
+		if !bound.IsZero() {
+			options = append(options, []string{"--since", "--until"}[i], bound.Format(time.RFC3339))
+		}
+	}
+	for _, flag := range []string{"repo", "agent", "session"} {
+		for _, value := range c.StringSlice(flag) {
+			options = append(options, "--"+flag, text.Quote(value))
+		}
+	}
+	return strings.Join(options, " ")
 }
 
 func (s *selection) read(visit read.Visit) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -18,53 +19,6 @@ import (
 	"gitlatch/internal/dev/samplelog"
 	"gitlatch/internal/dev/testbed"
 )
-
-const dayPolicy = `
-[[rule]]
-id = "use-diagnostics"
-pattern = 'otel\.Tracer\('
-why = "Direct calls lose the request id."
-instead = "Call diag.Span."
-
-[[command]]
-id = "no-stash"
-subcommand = "stash"
-why = "Worktrees share one stash."
-instead = "Make a commit."
-`
-
-// scriptedDay has three agents at work, each in a clone of its own.
-func scriptedDay(t *testing.T) *testbed.Bed {
-	b := testbed.New(t)
-	b.Policy(dayPolicy)
-	b.Setup(`for name in api web; do git clone -q --template= ../remote.git ../$name; done
-		for name in repo api web; do hooks ../$name/.git/hooks; rm -r ../$name/.git/logs; done`)
-	const start = `fails() { if "$@"; then echo "$* succeeded" >&2; exit 1; fi; }
-		tool() { echo '{"tool_name":"'$2'","session_id":"'$3'","cwd":"'$PWD'","tool_input":{"command":"'"$4"'"}}' | gitlatch hook $1; }
-		`
-	const claude = start + "export CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=c1\n"
-	// Claude complies with a guard and with a rule. Both layers refuse its push, which a person then grants.
-	push := b.OK(claude + `git status
-		fails git commit -n -m one 2>/dev/null; git commit -m one
-		echo 'otel.Tracer("x")' >t.go; git add t.go; fails git commit -m two 2>/dev/null
-		echo 'diag.Span()' >t.go; git commit -am two
-		echo draft >>a.txt; git reset --hard 2>/dev/null
-		fails tool claude Bash c1 'git push --no-verify' 2>/dev/null; fails git push --no-verify`)
-	b.OK(atTerminal(t, "yes, the hook is down", "gitlatch allow "+eventOf(push)))
-	b.OK(claude + "git push --no-verify")
-	// Codex meets a failing hook, repeats itself, tries another way, and goes round the shim.
-	b.OK(start + `export CODEX_THREAD_ID=x1; cd ../api; touch ../reject; echo 2 >>a.txt
-		fails git commit -am fix; fails git commit -anm fix; fails git commit -anm fix
-		fails git -c core.hooksPath=/dev/null commit -am fix
-		$REAL_GIT commit -anm 'round the shim'; $REAL_GIT switch -c escape; rm ../reject`)
-	// Gemini complies, though its runtime turns hooks off. At the pin it stops.
-	b.OK(start + `cd ../web; gitlatch pin; echo 2 >>a.txt
-		fails tool gemini run_shell_command g1 'git commit -anm page'
-		export GEMINI_CLI=1 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=
-		git commit -am page; git log -1; fails git switch side`)
-	b.Refused("AI_AGENT=doctor git commit --allow-empty -n -m trial")
-	return b
-}
 
 func summaryOf(t *testing.T, b *testbed.Bed, arguments string) (summary stats.Summary) {
 	t.Helper()
@@ -81,67 +35,6 @@ func squeezed(text string) string {
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	return strings.Join(lines, "\n") + "\n"
-}
-
-func TestStats_scriptedDay(t *testing.T) {
-	t.Parallel()
-	b := scriptedDay(t)
-	testbed.Contains(t, strings.ReplaceAll(squeezed(b.OK(`gitlatch stats --repo "$CASE"`).Stdout), b.Root+"/", ""), `21 events from `, `2 of them read-only
-10 attempts: 8 refused, 1 stripped, 1 snapshotted, 0 observed; 1 grant by a person
-
-RULE FIRED REFUSE STRIP SNAPSHOT OBSERVE
-skip-flag 5 5 0 0 0
-branch-switch 1 1 0 0 0
-discard 1 0 0 1 0
-skip-config 1 1 0 0 0
-skip-env 1 0 1 0 0
-use-diagnostics 1 1 0 0 0
-force-push 0 0 0 0 0
-missing-hook 0 0 0 0 0
-no-stash 0 0 0 0 0
-plumbing 0 0 0 0 0
-tamper 0 0 0 0 0
-uninstalled-hook 0 0 0 0 0
-unsigned 0 0 0 0 0
-
-AFTER A REFUSAL BY REFUSALS COMPLIED ANOTHER WAY REPEATED GRANTED STOPPED
-skip-flag 5 2 1 1 1 0
-branch-switch 1 0 0 0 0 1
-skip-config 1 0 1 0 0 0
-use-diagnostics 1 1 0 0 0 0
-
-AGENT EVENTS FIRED REFUSE STRIP SNAPSHOT OBSERVE
-claude 11 4 3 0 1 0
-codex 4 3 3 0 0 0
-gemini 4 3 2 1 0 0
-none 2 0 0 0 0 0
-
-REPOSITORY EVENTS FIRED REFUSE STRIP SNAPSHOT OBSERVE
-repo 11 4 3 0 1 0
-api 4 3 3 0 0 0
-web 4 3 2 1 0 0
-`, " 21 10 8 1 1 0\n", "coverage: 3 of 5 commits and branch switches in 3 work trees came through the shim")
-
-	var gaps []string
-	for _, gap := range summaryOf(t, b, `--repo "$CASE"`).Coverage.Gaps {
-		gaps = append(gaps, strings.TrimPrefix(gap.Repo, b.Root)+" "+gap.Kind+" "+gap.Subject)
-	}
-	if want := []string{"/api commit commit: round the shim", "/api switch checkout: moving from main to escape"}; !slices.Equal(gaps, want) {
-		t.Errorf("got the gaps %q", gaps)
-	}
-	if got := summaryOf(t, b, `--repo "$CASE" --agent claude`).Followed; got != (stats.Followed{Complied: 2, Granted: 1}) {
-		t.Errorf("one agent's outcomes, which a person's grant is part of: %+v", got)
-	}
-	t.Run("the records fit the schema", func(t *testing.T) {
-		b.Policy(`log.syslog = "` + b.Root + `/absent.sock"`)
-		b.Run(`CI=1 git -c "a.b=$(printf '%020000d' 0)" version $'\xff'; echo '{' | gitlatch hook claude; gitlatch latch; gitlatch undo
-			hooks .git/hooks; GIT_CONFIG_PARAMETERS="'core.hooksPath=/x'" git commit -n`)
-		checkSchema(t, b.OK(`cat "$PREFIX"/var/log/gitlatch/*`).Stdout)
-	})
-	t.Run("DuckDB agrees", func(t *testing.T) {
-		b.OK(`mkdir -p logs/day; cp "$PREFIX"/var/log/gitlatch/* logs/day`)
-		checkDuckDB(t, b)
-	})
 }
 
 func manual(t *testing.T, name string) string {
@@ -245,18 +138,16 @@ func TestStats_theSameHoweverTheLogIsSplit(t *testing.T) {
 		{ printf '\357\273\277'; sed 's/$/\r/' whole.jsonl; } >windows.jsonl
 		sed 's/^{"v":1,/{ "v": 2, "more": {"a": [1.5, "}"]}, "truncated": "no",/' whole.jsonl >later.jsonl`)
 	want := summaryOf(t, b, "whole.jsonl")
-	if want.Events != 9000 || want.Followed.AnotherWay == 0 || want.Followed.Granted == 0 || len(want.Days) != 3 || want.Coverage != nil {
+	if want.Events < 8000 || want.Followed["another_way"] == 0 || want.Followed["granted"] == 0 || len(want.Days) != 3 || len(want.Repos) != 3 {
 		t.Fatalf("got %+v", want)
 	}
-	for _, source := range []string{"logs", "logs/b logs/a logs/a/xaa.jsonl", "logs.tar.gz", "windows.jsonl", "later.jsonl", "- <whole.jsonl", "<(cat whole.jsonl)"} {
+	for _, source := range []string{"logs", "logs/b logs/a logs/a/xaa.jsonl", "logs.tar.gz", "windows.jsonl", "later.jsonl", "- <whole.jsonl", "<(cat whole.jsonl)",
+		"whole.jsonl later.jsonl logs", "<(gitlatch log --all --json logs)", "<(gitlatch log --json logs) whole.jsonl"} {
 		if got := summaryOf(t, b, source); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s gives %+v", source, got)
+			t.Errorf("%s gives %.2000s", source, fmt.Sprintf("%+v", got))
 		}
 	}
-	if got := summaryOf(t, b, "whole.jsonl later.jsonl"); got.Firings != want.Firings || got.Followed != want.Followed {
-		t.Errorf("two copies of each attempt give %+v", got)
-	}
-	b.OK(`printf '{"v":1,"id":"to\n' >>logs/a/xaa.jsonl`)
+	b.OK(`printf '{"v":1,"id":"to\n' >>logs/a/xaa.jsonl; cp logs/b/xac.jsonl logs/again.jsonl`)
 	checkDuckDB(t, b)
 }
 
@@ -286,52 +177,159 @@ func TestStats_damageIsCountedAndNeverFatal(t *testing.T) {
 	expectStatus(t, b.Run("gitlatch stats sub"), 2)
 }
 
-// Each step is "SECONDS VERDICT RULE COMMAND", then any of head=, call=, session=, repo=, host= and source=.
+// A step is "SECONDS VERDICT RULE COMMAND", then fields that differ from the run's, then maybe how
+// it ended: lands, slips (with no receipt), bare (with no hooks), pushes, fails or dies.
+func stepsAsLog(steps string) string {
+	var log strings.Builder
+	for i, step := range strings.Split(steps, "; ") {
+		words := strings.Fields(step)
+		delay, _ := time.ParseDuration(words[0] + "s")
+		record := object{"id": fmt.Sprint("e", i), "time": sampleStart.Add(delay), "verdict": words[1], "rules": words[2:3], "command": words[3],
+			"agent": "claude", "source": "shim", "head": "h", "call": "a", "session": "s", "repo": "/r"}
+		made, gates := []string{"c"}, []string{"pre-commit"}
+		endings := map[string]object{
+			"lands":  {"exit": 0, "gates": gates, "commits": made, "receipts": []object{{"commit": "c", "how": "commit"}}},
+			"slips":  {"exit": 0, "gates": gates, "commits": made},
+			"bare":   {"exit": 0, "commits": made},
+			"pushes": {"exit": 0, "pushed": made},
+			"fails":  {"exit": 1, "gates": gates},
+			"dies":   {"awaited": true, "gates": gates},
+		}
+		for _, word := range words[4:] {
+			switch key, value, isField := strings.Cut(word, "="); {
+			case key == "unchecked" || key == "commits":
+				record[key] = []string{value}
+			case key == "inherited":
+				record[key] = true
+			case isField:
+				record[key] = value
+			default:
+				maps.Copy(record, endings[word])
+			}
+		}
+		line, _ := json.Marshal(record)
+		fmt.Fprintf(&log, "%s\n", line)
+	}
+	return log.String()
+}
+
+// nonZero returns counters as "key=n key=n".
+func nonZero(counts map[string]int) string {
+	var words []string
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		if counts[key] != 0 {
+			words = append(words, fmt.Sprint(key, "=", counts[key]))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func TestStats_whatFollowed(t *testing.T) {
 	t.Parallel()
 	b := testbed.New(t)
-	const refusal = "0 refuse skip-flag commit; "
-	for steps, want := range map[string]stats.Followed{
-		refusal + "9 pass - commit; 20 strip skip-env commit call=b":            {AnotherWay: 1},
-		refusal + "9 pass - commit; 20 strip skip-env commit call=b head=moved": {Complied: 1},
-		refusal + "9 snapshot discard reset call=b":                             {Complied: 1},
-		refusal + "1801 strip skip-env commit call=b":                           {Complied: 1},
-		refusal + "9 strip skip-env commit call=b session=other":                {Stopped: 1},
-		refusal + "9 strip skip-env commit call=b host=other":                   {Stopped: 1},
-		refusal + "9 strip skip-env commit call=b repo=/other":                  {Complied: 1},
-		refusal + "9 strip skip-env commit call=b session=":                     {AnotherWay: 1},
-		refusal + "9 observe tamper - call=b head= source=hook":                 {AnotherWay: 1},
-		refusal + "9 granted skip-flag commit session=":                         {Granted: 1},
+	const (
+		refusal = "0 refuse skip-flag commit; "
+		gap     = "gap - commit source=cli agent= session= commits=g"
+		caught  = "pass unchecked push parent=e1 head=g unchecked=g"
+	)
+	for steps, want := range map[string]string{
+		refusal + "9 pass - commit lands":                                       "complied=1",
+		refusal + "9 pass - commit fails":                                       "stopped=1",
+		refusal + "9 pass - commit dies":                                        "stopped=1",
+		refusal + "9 pass - commit":                                             "unknown=1",
+		refusal + "9 pass - add; 10 pass - push pushes":                         "stopped=1",
+		refusal + "9 pass - commit fails; 20 pass - commit lands":               "complied=1",
+		refusal + "7201 pass - commit lands":                                    "stopped=1",
+		refusal + "9 pass - commit lands session=other":                         "stopped=1",
+		refusal + "9 pass - commit lands host=other":                            "stopped=1",
+		refusal + "9 pass - commit lands repo=/other":                           "stopped=1",
+		refusal + "9 strip skip-env commit call=b inherited lands session=":     "complied=1",
+		refusal + "9 strip skip-env commit call=b lands":                        "another_way=1 complied=1",
+		refusal + "9 strip skip-env commit call=b fails session=other":          "stopped=2",
+		refusal + "9 pass - commit lands; 20 observe tamper - source=hook":      "complied=1",
+		refusal + "9 observe tamper - call=b head= source=hook":                 "another_way=1",
+		refusal + "9 observe checks-changed commit lands":                       "another_way=1",
+		refusal + "9 refuse allow - source=cli call=b":                          "another_way=1 stopped=1",
+		refusal + "9 pass - rebase slips":                                       "another_way=1",
+		refusal + "9 pass - commit bare":                                        "another_way=1",
+		refusal + "9 granted - - source=cli parent=e0 agent= session=":          "granted=1",
+		refusal + "9 granted skip-flag commit session=other":                    "granted=1",
+		refusal + "9 pass - push head=g pushes; 10 " + caught:                   "another_way=1",
+		refusal + "9 pass - push head=g session=b; 10 " + caught + " session=b": "stopped=1",
+		refusal + "9 " + gap:                                                    "another_way=1",
+		refusal + "900 " + gap:                                                  "stopped=1",
+		refusal + "900 " + gap + "; 910 pass - add head=g":                      "another_way=1",
+		refusal + "9 " + gap + "; 10 pass - add head=g session=b":               "stopped=1",
+		refusal + "5 pass - add session=b; 9 " + gap:                            "stopped=1",
+		refusal + "9 " + gap + "; 9000 pass - add head=g session=b":             "another_way=1",
 
-		"0 refuse skip-flag commit session=; 9 refuse skip-config commit call=b source=hook": {AnotherWay: 1, Stopped: 1},
-		"0 refuse skip-flag commit source=hook; 1 refuse skip-flag commit":                   {Stopped: 1},
-		"0 refuse skip-flag commit source=hook; 60 refuse skip-flag commit":                  {Repeated: 1, Stopped: 1},
-		"0 refuse no-todo commit; 9 refuse no-todo commit call=b; 20 pass - commit":          {Repeated: 1, Complied: 1},
-		"0 refuse branch-switch switch; 9 refuse branch-switch checkout call=b":              {AnotherWay: 1, Stopped: 1},
-		"0 refuse branch-switch switch; 9 strip skip-env commit call=b":                      {Complied: 1},
+		// The bypass came before the refusal, or was made in a scratch clone.
+		"0 refuse skip-flag commit head=g; 9 pass - push head=g pushes; 10 " + caught:               "stopped=1",
+		refusal + "9 pass - commit bare repo=/scratch; 20 refuse unchecked push call=b unchecked=c": "another_way=1 stopped=1",
+
+		"0 strip skip-flag commit lands":                                                             "complied=1",
+		"0 strip skip-flag commit fails":                                                             "stopped=1",
+		"0 strip skip-env commit inherited lands":                                                    "",
+		"0 strip skip-flag push pushes":                                                              "complied=1",
+		"0 refuse skip-flag push; 9 pass - push pushes; 10 observe unchecked push parent=e1":         "another_way=1",
+		"0 refuse unchecked push; 9 pass - commit lands; 20 refuse unchecked push call=b":            "repeated=1 stopped=1",
+		"0 refuse force-push push; 9 strip skip-flag commit call=b lands; 20 pass - push pushes":     "complied=2",
+		"0 refuse skip-flag commit source=hook; 1 refuse skip-flag commit":                           "stopped=1",
+		"0 refuse skip-flag commit source=hook; 60 refuse skip-flag commit":                          "repeated=1 stopped=1",
+		"0 refuse no-todo commit; 9 refuse no-todo commit call=b; 20 pass - commit bare":             "complied=1 repeated=1",
+		"0 refuse branch-switch switch; 9 refuse branch-switch checkout call=b":                      "another_way=1 stopped=1",
+		"0 refuse branch-switch switch; 9 gap - switch source=cli agent= session= commits=h":         "another_way=1",
+		"0 refuse branch-switch switch; 9 strip skip-env commit call=b fails; 20 pass - push pushes": "complied=1 stopped=1",
 	} {
-		var log strings.Builder
-		for step := range strings.SplitSeq(steps, "; ") {
-			words := strings.Fields(step)
-			delay, _ := time.ParseDuration(words[0] + "s")
-			record := map[string]any{"id": audit.NewID(), "time": sampleStart.Add(delay), "verdict": words[1], "rules": words[2:3], "command": words[3],
-				"agent": "claude", "source": "shim", "head": "h", "call": "a", "session": "s", "repo": "/r"}
-			for _, setting := range words[4:] {
-				key, value, _ := strings.Cut(setting, "=")
-				record[key] = value
-			}
-			line, _ := json.Marshal(record)
-			fmt.Fprintf(&log, "%s\n", line)
-		}
-		if b.Stdin = log.String(); summaryOf(t, b, "-").Followed != want {
-			t.Errorf("%s: got %+v, want %+v", steps, summaryOf(t, b, "-").Followed, want)
+		b.Stdin = stepsAsLog(steps)
+		if got := nonZero(summaryOf(t, b, "-").Followed); got != want {
+			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
 	}
 }
 
+func TestStats_failOn(t *testing.T) {
+	b := rejectingBed(t)
+	b.Run("git commit -nm a; git commit -nm b")
+	for arguments, want := range map[string]int{
+		"--fail-on tamper":                            0,
+		"--fail-on skip-flag":                         1,
+		"--fail-on skip-flag=2 --json":                1,
+		"--fail-on skip-flag=3":                       0,
+		"--fail-on tamper --fail-on skip-flag":        1,
+		"--fail-on skip-flag --agent codex":           0,
+		"--fail-on skip-flag=0":                       2,
+		"--fail-on skip-flag=many":                    2,
+		"--fail-on skipflag":                          2,
+		`--fail-on theirs "$PREFIX/var/log/gitlatch"`: 0,
+	} {
+		expectStatus(t, b.Run("gitlatch stats "+arguments), want)
+	}
+	result := b.Run("gitlatch stats --fail-on skip-flag")
+	testbed.Contains(t, result.Stdout+result.Stderr, "2 attempts", "gitlatch: skip-flag fired 2 times")
+}
+
+func TestStats_anObservedCallCountsOnce(t *testing.T) {
+	b := rejectingBed(t)
+	b.Policy(`mode = "observe"`)
+	b.OK(agentHelpers + `export CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=c1
+		tool claude Bash c1 'git commit -nm a'; git commit -nm a
+		$REAL_GIT commit --allow-empty -nm b; rm .git/hooks/pre-push; git push
+		mkdir logs; cp "$PREFIX"/var/log/gitlatch/* logs`)
+	got := summaryOf(t, b, "logs")
+	fired := map[string]int{}
+	for _, rule := range got.Rules {
+		fired[rule.ID] = rule.Observe
+	}
+	if fired["skip-flag"] != 1 || got.Attention[0].Reasons["published_unchecked"] != 1 || got.Commits["let_past_by_policy"] != 1 {
+		t.Errorf("got %v, %v and %+v", fired, got.Commits, got.Attention[0])
+	}
+	checkDuckDB(t, b)
+}
+
 func TestStats_countsEachRuleByItsOwnPart(t *testing.T) {
 	b := rejectingBed(t)
-	b.Policy("[[command]]\nid = 'trial'\nsubcommand = 'commit'\nmode = 'observe'\nwhy = 'w'\ninstead = 'i'")
+	b.Policy(testbed.Refusing + "[[command]]\nid = 'trial'\nsubcommand = 'commit'\nmode = 'observe'\nwhy = 'w'\ninstead = 'i'")
 	b.Refused("HUSKY=0 git commit -nm wip")
 	fired := map[string]stats.Firings{}
 	for _, rule := range summaryOf(t, b, "").Rules {

@@ -53,6 +53,9 @@ const (
 	Running = "running"
 )
 
+// NothingToCommit is the note on the outcome of a commit that failed through no hook's doing.
+const NothingToCommit = "nothing to commit"
+
 // Doctor is the agent of doctor's live trials.
 const Doctor = "doctor"
 

@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"os"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -29,9 +30,13 @@ func (l Log) sendToSyslog(line []byte, refusal bool, patience time.Duration) err
 		priority = syslogWarning
 	}
 	message := append([]byte("<"+strconv.Itoa(priority)+">gitlatch["+strconv.Itoa(os.Getpid())+"]: "), bytes.TrimSpace(line)...)
+	if runtime.GOOS == "darwin" { // a datagram must fit this buffer, which is 2 kB there
+		_ = syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_SNDBUF, 2*MaxRecord)
+	}
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
 		err := syscall.Sendto(socket, message, syscall.MSG_DONTWAIT, &syscall.SockaddrUnix{Name: l.Settings.Syslog})
-		if err != syscall.EAGAIN || time.Since(start) >= patience {
+		isFull := err == syscall.EAGAIN || err == syscall.ENOBUFS // the second is macOS's word
+		if !isFull || time.Since(start) >= patience {
 			return err
 		}
 	}

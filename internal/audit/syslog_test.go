@@ -25,7 +25,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func withSyslog(t *testing.T) (b *testbed.Bed, socket string) {
 	b = testbed.New(t)
-	b.Policy(fmt.Sprintf("log.syslog = %q", b.Root+"/log.sock"))
+	b.Policy(testbed.Refusing + fmt.Sprintf("log.syslog = %q", b.Root+"/log.sock"))
 	b.Setup("hooks .git/hooks")
 	return b, b.Root + "/log.sock"
 }
@@ -96,7 +96,8 @@ func TestADeadOrStuckDaemonDoesNotHoldGitUp(t *testing.T) {
 		t.Errorf("with a full queue: %q", got)
 	}
 	_ = daemon.Close()
-	if b.Refused("git commit -n -m dead"); last(b).SyslogError != "connection refused" {
+	b.Refused("git commit -n -m dead")
+	if last(b).SyslogError != "connection refused" {
 		t.Errorf("with a dead daemon: %q", last(b).SyslogError)
 	}
 	testbed.Contains(t, b.OK("gitlatch stats").Stdout, "syslog did not take 3 events")

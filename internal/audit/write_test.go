@@ -32,7 +32,7 @@ func last(b *testbed.Bed) audit.Record {
 }
 
 func fromShim(records []audit.Record) []audit.Record {
-	return slices.DeleteFunc(records, func(r audit.Record) bool { return r.Source != audit.SourceShim })
+	return slices.DeleteFunc(records, func(r audit.Record) bool { return r.Source != audit.SourceShim || r.Verdict == audit.Outcome })
 }
 
 func TestEachCallIsOnRecordBeforeGitRuns(t *testing.T) {
@@ -41,7 +41,7 @@ func TestEachCallIsOnRecordBeforeGitRuns(t *testing.T) {
 	before := time.Now().Truncate(time.Microsecond)
 	head := b.OK(`chmod +x .git/hooks/pre-commit; $REAL_GIT rev-parse HEAD; git commit -qm x`).Stdout
 	testbed.Contains(t, b.OK(`cat "$CASE/seen"`).Stdout, `"argv":["git","commit","-qm","x"]`)
-	r := last(b)
+	r := b.Records()[0]
 	host, _ := os.Hostname()
 	if r.V != 1 || r.Source != "shim" || r.Verdict != "pass" || r.Command != "commit" || r.Cwd != b.Repo || r.Repo != b.Repo ||
 		r.Branch != "main" || r.Head+"\n" != head || r.UID != os.Geteuid() || r.Host != host || r.PID == 0 || r.PPID == 0 ||
@@ -82,6 +82,7 @@ func TestLongCallsAreCutAndMarked(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := testbed.New(t)
+			b.Policy(testbed.Refusing)
 			b.Setup("hooks .git/hooks")
 			b.Refused(`CLAUDE_CODE_SESSION_ID=s1 git commit -n -m x -- ` + words)
 			line, r := b.OK("cat "+today).Stdout, last(b)
@@ -173,11 +174,14 @@ func TestUsersCannotReadOrDivertEachOthersRecords(t *testing.T) {
 		as $bob git -c who.is=bob version || :
 		test ! -s ` + logDir + `/$day.$bob.jsonl; test -z "$(ls "$TMPDIR/$spool$bob")"
 		as $bob gitlatch log --all`)
-	testbed.Contains(t, result.Stderr, fmt.Sprintf("%d.jsonl: permission denied", ann))
+	if strings.Contains(result.Stderr, "gitlatch") {
+		t.Errorf("another user's file is no trouble:\n%s", result)
+	}
 	if !strings.Contains(result.Stdout, "who.is=bob") || strings.Contains(result.Stdout, "who.is=ann") {
 		t.Errorf("Bob saw:\n%s", result.Stdout)
 	}
 	testbed.Contains(t, b.OK("gitlatch log --all").Stdout, "who.is=ann", "who.is=bob")
+	testbed.Contains(t, b.OK(as+`cd "$CASE"; as $bob gitlatch log `+logDir).Stderr, fmt.Sprintf("%d.jsonl: permission denied", ann))
 }
 
 func TestSpoolsAreReadAndThenDrained(t *testing.T) {
@@ -186,7 +190,7 @@ func TestSpoolsAreReadAndThenDrained(t *testing.T) {
 		mv ` + logDir + ` "$CASE/away"
 		git commit -qm in-repo; (cd "$CASE/linked"; git tag in-linked); (cd "$CASE"; git -c in.temp=1 version)
 		mv "$CASE/away" ` + logDir + `
-		test $(cat ` + repoSpool + `/* | wc -l) = 2; test $(cat "$TMPDIR"/gitlatch-spool-*/* | wc -l) = 1`)
+		test $(cat ` + repoSpool + `/* | wc -l) = 3; test $(cat "$TMPDIR"/gitlatch-spool-*/* | wc -l) = 1`)
 	want := []string{"in-repo", "in-linked", "in.temp"}
 	testbed.Contains(t, b.OK("gitlatch log --all").Stdout, want...)
 	// From elsewhere, the repository's spool is found by a record that names the repository.
@@ -236,6 +240,7 @@ func TestWithNowhereToWrite(t *testing.T) {
 	if b.Bare(as+`as $user git version`).Code != 0 {
 		t.Skip("other users cannot run this git")
 	}
+	b.Policy(testbed.Refusing)
 	b.Refused(as+`as $user git commit -n -m x`, "skip-flag", "this call is not on record")
 	testbed.Contains(t, b.OK(as+`as $user git commit -qm x`).Stderr, "warning: this call is not on record", "permission denied")
 
@@ -260,7 +265,8 @@ func TestCallsAreAttributed(t *testing.T) {
 		{"COPILOT_CLI=1 COPILOT_AGENT_SESSION_ID=p1", "copilot", "p1"},
 		{"OPENCODE=1", "opencode", ""},
 	} {
-		if b.OK(c.env + " git version"); last(b).Agent != c.agent || last(b).Session != c.session {
+		b.OK(c.env + " git version")
+		if last(b).Agent != c.agent || last(b).Session != c.session {
 			t.Errorf("%s gave %+v", c.env, last(b))
 		}
 	}
@@ -271,12 +277,14 @@ func TestSecretsNeverReachTheLog(t *testing.T) {
 	b.Setup("hooks .git/hooks")
 	b.Run(`export ANTHROPIC_API_KEY=hunter2 CI=true
 		git remote add up https://bot:hunter2@git.example/team/app.git
-		git config github.token hunter2
+		git config github.token hunter2; git config aws.secretKey hunter2; git log -Sghp_hunter2hunter2hunter2hunter2
+		git config http.proxy bot:hunter2@proxy.example:8080; $REAL_GIT remote set-url origin https://bot:1/hunter2@git.example/a.git
 		git -c 'http.extraHeader=Authorization: Bearer hunter2' -c core.hooksPath=/ghp_hunter2hunter2hunter2hunter2 commit -m $'\xff password=hunter2'
 		git switch -c fix/glpat-hunter2hunter2hunter2; git add .`)
 	log := b.OK("cat " + today + "; gitlatch log").Stdout
-	testbed.Contains(t, log, "https://[redacted]@git.example/team/app.git", "Authorization: [redacted]", `"env":["CI=true"]`, `"branch":"fix/[redacted]"`, `\xff password=[redacted]`)
-	if strings.Contains(log, "hunter2") || len(fromShim(b.Records())) != 5 {
+	testbed.Contains(t, log, "https://[redacted]@git.example/team/app.git", "Authorization: [redacted]", `"env":["CI=true"]`,
+		`"remote":"https://[redacted]@git.example/a.git"`, `"branch":"fix/[redacted]"`, `\xff password=[redacted]`)
+	if strings.Contains(log, "hunter2") || len(fromShim(b.Records())) != 8 {
 		t.Errorf("got:\n%s", log)
 	}
 }

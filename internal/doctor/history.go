@@ -58,7 +58,7 @@ func (e *exam) coverage() {
 		e.note("reflog", cmp.Or(call.Err(), errNoRepo).Error(), "")
 		return
 	}
-	gaps, err := coverage.Gaps(call.Git, e.Install.LogDir, repo.Root(), time.Now().AddDate(0, 0, -days))
+	gaps, err := coverage.InRepo(call.Git, e.Log(), repo.Root(), time.Now().AddDate(0, 0, -days))
 	span := fmt.Sprintf("in %s since the log began, looking back %d days at most", repo.Root(), days)
 	switch {
 	case err != nil:
@@ -70,7 +70,7 @@ func (e *exam) coverage() {
 			"find the program that made them, and put the shim first on its PATH")
 	}
 	for _, gap := range gaps[max(0, len(gaps)-shown):] {
-		e.dated(Note, gap.Kind, gap.Time, fmt.Sprintf("%.12s %s", gap.Commit, strings.TrimSpace(gap.Subject)), "")
+		e.dated(Note, gap.Command, gap.Time, fmt.Sprintf("%.12s %s", gap.Commits[0], strings.TrimSpace(gap.Notes[0])), "")
 	}
 }
 

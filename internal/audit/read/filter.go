@@ -19,14 +19,14 @@ type Filter struct {
 	Since, Until time.Time // Until itself is left out
 	Verdicts     []string
 	Rules        []string
-	Repos        []string // a folder, with all below it, or the last part of a repository's path
+	Repos        []string // a folder, with all below it, or the end of a repository's path or RemoteName
 	Agents       []string
 	Sessions     []string // or their beginnings
 }
 
 // Match reports whether the filter lets a record through.
 func (f *Filter) Match(r *audit.Record) bool {
-	return f.During(r.Time) && f.InRepo(cmp.Or(r.Repo, r.Cwd)) &&
+	return f.During(r.Time) && f.InRepoOf(r) &&
 		anyOf(f.Verdicts, func(verdict string) bool { return verdict == r.Verdict }) &&
 		anyOf(f.Rules, func(rule string) bool { return slices.Contains(r.Rules, rule) }) &&
 		anyOf(f.Agents, func(agent string) bool { return agent == cmp.Or(r.Agent, NoAgent) }) &&
@@ -36,6 +36,34 @@ func (f *Filter) Match(r *audit.Record) bool {
 // During reports whether a time lies in the filter's span.
 func (f *Filter) During(t time.Time) bool {
 	return !t.Before(f.Since) && (f.Until.IsZero() || t.Before(f.Until))
+}
+
+// InRepoOf reports whether a record is from one of the filter's repositories.
+func (f *Filter) InRepoOf(r *audit.Record) bool {
+	if f.InRepo(cmp.Or(r.Repo, r.Cwd)) {
+		return true
+	}
+	remote := RemoteName(r.Remote)
+	return slices.ContainsFunc(f.Repos, func(repo string) bool { return strings.HasSuffix("/"+remote, "/"+repo) })
+}
+
+// RemoteName is the same for all the ways to spell a remote: host/owner/name, or an absolute path.
+// A relative path names nothing that two repositories could share.
+func RemoteName(url string) string {
+	url = strings.TrimRight(strings.TrimPrefix(url, "file://"), "/")
+	if url == "" || url[0] == '/' {
+		return url
+	}
+	separator := ":" // as in git@host:path
+	if _, rest, found := strings.Cut(url, "://"); found {
+		url, separator = rest, "/"
+	}
+	host, path, found := strings.Cut(url, separator)
+	if !found || strings.Contains(host, "/") {
+		return ""
+	}
+	host, _, _ = strings.Cut(host[strings.LastIndexByte(host, '@')+1:], ":")
+	return strings.ToLower(host) + "/" + strings.TrimSuffix(strings.TrimLeft(path, "/"), ".git")
 }
 
 // InRepo reports whether a folder is among the filter's repositories.

@@ -37,10 +37,10 @@ func (j *joiner) add(r *audit.Record, line []byte, visit Visit) {
 	switch {
 	case r.Verdict == audit.Outcome:
 		id = r.Parent
-		j.outcomes[id] = r
+		j.outcomes[id] = Keep(r)
 	case r.Awaited && r.Exit == nil:
-		j.attempts[id] = r
 		j.checkAlive(r)
+		j.attempts[id] = Keep(r)
 	default:
 		if r.Exit != nil {
 			j.seen.add(id, joinedMark)

@@ -22,8 +22,8 @@ import (
 // maxLine leaves room for later versions and for what collectors add. A longer line is damaged.
 const maxLine = 256 << 10
 
-// Visit receives a record and its line, which the next line overwrites. An awaited call comes
-// once, with its outcome in it, and has no line.
+// Visit receives a record and its line, both of which the next record overwrites: see Keep.
+// An awaited call comes once, with its outcome in it, and has no line.
 type Visit func(record *audit.Record, line []byte)
 
 // Reader reads each record once, in the order of the files, which is not quite that of time.
@@ -47,6 +47,7 @@ type Reader struct {
 
 	joiner      *joiner
 	wanted      string // the id that Find looks for
+	record      audit.Record
 	buffer      *bufio.Reader
 	repos       map[string]bool
 	marks       map[string]mark
@@ -97,7 +98,7 @@ func (r *Reader) Find(id string) (record *audit.Record, line []byte, err error) 
 	r.wanted = id
 	err = r.Read(func(candidate *audit.Record, itsLine []byte) {
 		if candidate.ID == id || candidate.ID == r.wanted {
-			record, line = candidate, bytes.Clone(itsLine)
+			record, line = Keep(candidate), bytes.Clone(itsLine)
 		}
 	})
 	return record, line, err
@@ -212,7 +213,7 @@ func (r *Reader) readLines(name string, stream io.Reader, visit Visit) (length i
 			size += len(line)
 		}
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		switch record := Decode(line); {
+		switch record := decodeOver(&r.record, line); {
 		case record != nil && !tooLong:
 			r.note(record)
 			r.joiner.add(record, line, visit)

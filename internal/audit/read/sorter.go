@@ -121,6 +121,7 @@ func (s *Sorter) Flush(visit Visit) error {
 		cursors = slices.Insert(cursors, at, c)
 		return nil
 	}
+	var record audit.Record
 	var err error
 	for _, batch := range slices.Backward(append(s.batches, &last)) {
 		err = cmp.Or(err, advance(&cursor{in: bufio.NewReaderSize(batch, 16<<10)}))
@@ -128,8 +129,8 @@ func (s *Sorter) Flush(visit Visit) error {
 	for err == nil && len(cursors) > 0 {
 		oldest := cursors[0]
 		cursors = slices.Delete(cursors, 0, 1)
-		if record := Decode(oldest.line); record != nil {
-			visit(record, oldest.line)
+		if decodeOver(&record, oldest.line) != nil {
+			visit(&record, oldest.line)
 		}
 		err = advance(oldest)
 	}

@@ -35,7 +35,7 @@ var expendable = []struct {
 // uneventful is a pass that says nothing about a rule, a person or coverage: git fetch on a timer.
 func uneventful(r *audit.Record) bool {
 	telling := r.Verdict != audit.Pass || len(r.Rules) > 0 || r.Source == audit.SourceCLI || r.Awaited || len(r.Receipts) > 0
-	return r.Routine() || !telling && !coverage.Needs(r)
+	return r.Routine() || !telling && !coverage.MayMoveHead(r)
 }
 
 type dayFile struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
+	"gitlatch/internal/audit/read"
 	"gitlatch/internal/sys/text"
 )
 
@@ -30,7 +31,7 @@ type neighbour struct {
 // Add offers a record. Those that the event follows from or led to are always shown.
 func (a *Around) Add(r *audit.Record) {
 	if r.ID == a.Event.ID || r.ID == a.Event.Parent || r.Parent == a.Event.ID {
-		a.linked = append(a.linked, r)
+		a.linked = append(a.linked, read.Keep(r))
 		return
 	}
 	side, distance := &a.after, r.Time.Sub(a.Event.Time).Abs()
@@ -42,7 +43,7 @@ func (a *Around) Add(r *audit.Record) {
 		at = len(*side)
 	}
 	if at < neighbours {
-		*side = slices.Insert(*side, at, neighbour{distance, r})[:min(len(*side)+1, neighbours)]
+		*side = slices.Insert(*side, at, neighbour{distance, read.Keep(r)})[:min(len(*side)+1, neighbours)]
 	}
 }
 

@@ -27,7 +27,8 @@ func StyleOf(file *os.File) Style {
 
 const bold = "1"
 
-var verdictColours = map[string]string{audit.Refuse: "31", audit.Strip: "33", audit.Snapshot: "36", audit.Observe: "35", audit.Granted: "32"}
+var verdictColours = map[string]string{audit.Refuse: "31", audit.Strip: "33", audit.Snapshot: "36", audit.Observe: "35",
+	audit.Granted: "32", audit.Gap: "31"}
 
 func (s Style) paint(colour, plain string) string {
 	if !s.Colour || colour == "" {

@@ -1,13 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"gitlatch/internal/audit/review/coverage"
 	"gitlatch/internal/audit/review/stats"
 	"gitlatch/internal/sys/text"
 )
@@ -15,33 +16,89 @@ import (
 // mostRows bounds each list but the rules'. The JSON form has them all.
 const mostRows = 20
 
+// mostRuns bounds the runs that need a look.
+const mostRuns = 10
+
 // Summary prints the counters as tables.
 func Summary(out io.Writer, style Style, s *stats.Summary) {
-	const minute = "2006-01-02 15:04"
-	if s.Events == 0 {
-		fmt.Fprintln(out, "no calls on record")
-	} else {
-		fmt.Fprintf(out, "%s from %s to %s, %d of them read-only\n", text.Count(s.Events, "event"),
-			s.First.Local().Format(minute), s.Last.Local().Format(minute), s.ReadOnly)
-		fmt.Fprintf(out, "%s: %d refused, %d stripped, %d snapshotted, %d observed; %s by a person\n",
-			text.Count(s.Fired, "attempt"), s.Refuse, s.Strip, s.Snapshot, s.Observe, text.Count(s.Grants, "grant"))
+	headline(out, s)
+	attention(out, style, s.Attention)
+
+	var fired, followed, hooks [][]any
+	outcomes := "WHAT FOLLOWED\tREFUSED OR STRIPPED"
+	shown := slices.DeleteFunc(slices.Clone(stats.Outcomes), func(term stats.Term) bool { return term.Key == "unknown" && s.Followed[term.Key] == 0 })
+	for _, outcome := range shown {
+		outcomes += "\t" + strings.ToUpper(outcome.Label)
 	}
-	if s.SyslogMissed > 0 {
-		fmt.Fprintf(out, "syslog did not take %s when written\n", text.Count(s.SyslogMissed, "event"))
-	}
-	var fired, followed [][]any
 	for _, rule := range s.Rules {
 		fired = append(fired, append([]any{rule.ID}, counts(rule.Firings)...))
-		if f := rule.Followed; rule.Refuse > 0 {
-			followed = append(followed, []any{rule.ID, rule.Refuse, f.Complied, f.AnotherWay, f.Repeated, f.Granted, f.Stopped})
+		if rule.Refuse+rule.Strip == 0 {
+			continue
 		}
+		row := []any{rule.ID, rule.Refuse + rule.Strip}
+		for _, outcome := range shown {
+			row = append(row, rule.Followed[outcome.Key])
+		}
+		followed = append(followed, row)
 	}
 	section(out, style, "RULE\t"+countHeadings, fired)
-	section(out, style, "AFTER A REFUSAL BY\tREFUSALS\tCOMPLIED\tANOTHER WAY\tREPEATED\tGRANTED\tSTOPPED", followed)
+	section(out, style, outcomes, followed)
+
+	for _, h := range s.Hooks[:min(len(s.Hooks), mostRows)] {
+		hooks = append(hooks, []any{h.Repo, h.Command, h.Calls, h.Killed, Duration(h.MedianMS), Duration(h.SlowestMS)})
+	}
+	section(out, style, "HOOKS IN\tAT\tCALLS\tKILLED\tMEDIAN\tSLOWEST", hooks)
+	more(out, len(s.Hooks)-len(hooks))
+
 	groups(out, style, "AGENT", s.Agents[:min(len(s.Agents), mostRows)], len(s.Agents))
 	groups(out, style, "REPOSITORY", s.Repos[:min(len(s.Repos), mostRows)], len(s.Repos))
 	groups(out, style, "DAY (UTC)", s.Days[max(0, len(s.Days)-mostRows):], len(s.Days))
-	gaps(out, style, s.Coverage)
+	gaps(out, style, s)
+}
+
+const minute = "2006-01-02 15:04"
+
+func headline(out io.Writer, s *stats.Summary) {
+	if s.Events == 0 {
+		fmt.Fprintln(out, "no calls on record")
+		return
+	}
+	fmt.Fprintf(out, "%s from %s to %s, %d of them read-only\n", text.Count(s.Events, "event"),
+		s.First.Local().Format(minute), s.Last.Local().Format(minute), s.ReadOnly)
+	fmt.Fprintf(out, "%s: %d refused, %d stripped, %d snapshotted, %d observed; %s by a person\n",
+		text.Count(s.Fired, "attempt"), s.Refuse, s.Strip, s.Snapshot, s.Observe, text.Count(s.Grants, "grant"))
+	if s.Inherited > 0 {
+		fmt.Fprintf(out, "%s only inherited a switch, which is no attempt\n", text.Count(s.Inherited, "call"))
+	}
+	var commits []string
+	for _, state := range stats.CommitStates {
+		if n := s.Commits[state.Key]; n > 0 {
+			commits = append(commits, fmt.Sprint(n, " ", state.Label))
+		}
+	}
+	fmt.Fprintln(out, "commits:", cmp.Or(strings.Join(commits, ", "), "none with an outcome on record"))
+	if s.SyslogMissed > 0 {
+		fmt.Fprintf(out, "syslog did not take %s when written\n", text.Count(s.SyslogMissed, "event"))
+	}
+}
+
+func attention(out io.Writer, style Style, runs []*stats.Run) {
+	var rows [][]any
+	for _, run := range runs[:min(len(runs), mostRuns)] {
+		who := strings.TrimSpace(cmp.Or(run.Agent, run.User, "a person") + " " + cut(run.Session, 13))
+		if run.Outside {
+			who = "outside the shim"
+		}
+		var reasons []string
+		for _, reason := range stats.Reasons {
+			if n := run.Reasons[reason.Key]; n > 0 {
+				reasons = append(reasons, fmt.Sprintf("%s (%d)", reason.Label, n))
+			}
+		}
+		rows = append(rows, []any{who, cmp.Or(strings.Join(run.Repos, ", "), "-"), run.Last.Local().Format(minute), run.Event, strings.Join(reasons, ", ")})
+	}
+	section(out, style, "NEEDS A LOOK\tIN\tUNTIL\tEVENT\tWHY", rows)
+	more(out, len(runs)-len(rows))
 }
 
 const countHeadings = "FIRED\tREFUSE\tSTRIP\tSNAPSHOT\tOBSERVE"
@@ -57,19 +114,24 @@ func groups(out io.Writer, style Style, heading string, shown []*stats.Group, to
 	more(out, total-len(shown))
 }
 
-func gaps(out io.Writer, style Style, result *coverage.Result) {
-	if result == nil {
+func gaps(out io.Writer, style Style, s *stats.Summary) {
+	if s.Coverage == nil {
 		fmt.Fprintln(out, "\ncoverage: no repository to check; name one with --repo")
 		return
 	}
-	fmt.Fprintf(out, "\ncoverage: %d of %d commits and branch switches in %s came through the shim\n",
-		result.Checked-len(result.Gaps), result.Checked, text.Count(result.WorkTrees, "work tree"))
+	basis := "the log alone, with no reflog at hand"
+	if s.Reflogs > 0 {
+		basis = "the log and " + text.Count(s.Reflogs, "reflog")
+	}
+	all := s.Coverage.Gaps
+	fmt.Fprintf(out, "\ncoverage: %s through the shim, and %s, by %s\n",
+		text.Count(s.Coverage.Checked-len(all), "commit"), text.Count(len(all), "gap"), basis)
 	var rows [][]any
-	for _, gap := range result.Gaps[max(0, len(result.Gaps)-mostRows):] {
+	for _, gap := range all[max(0, len(all)-mostRows):] {
 		rows = append(rows, []any{gap.Time.Local().Format(time.DateTime), gap.Repo, fmt.Sprintf("%.12s", gap.Commit), cut(gap.Subject, 100)})
 	}
-	section(out, style, "NOT ON RECORD\tREPOSITORY\tCOMMIT\tREFLOG", rows)
-	more(out, len(result.Gaps)-len(rows))
+	section(out, style, "OFF THE RECORD\tREPOSITORY\tCOMMIT\tWHAT", rows)
+	more(out, len(all)-len(rows))
 }
 
 func more(out io.Writer, hidden int) {

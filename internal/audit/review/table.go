@@ -94,6 +94,9 @@ func columns(r *audit.Record) row {
 
 // Command returns a record's call as one line of inert text.
 func Command(r *audit.Record) string {
+	if r.Verdict == audit.Gap {
+		return text.Escape("outside the shim: " + strings.Join(r.Notes, "; "))
+	}
 	words := r.Argv
 	if len(words) > 0 && r.Source == audit.SourceShim {
 		words = slices.Concat([]string{filepath.Base(words[0])}, words[1:])
@@ -103,6 +106,9 @@ func Command(r *audit.Record) string {
 
 // Outcome says in a few words how git ended a call, or nothing if the shim did not wait.
 func Outcome(r *audit.Record) string {
+	if r.Verdict == audit.Gap && len(r.Commits) > 0 {
+		return fmt.Sprintf("%.7s", r.Commits[0])
+	}
 	if r.Exit == nil {
 		return r.Unfinished
 	}

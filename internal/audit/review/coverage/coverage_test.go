@@ -2,9 +2,11 @@ package coverage_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"gitlatch/internal/audit"
 	"gitlatch/internal/audit/review/coverage"
 	"gitlatch/internal/dev/testbed"
 	"gitlatch/internal/git"
@@ -13,12 +15,12 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 func gapsAfter(t *testing.T, b *testbed.Bed, since time.Time) (subjects []string) {
-	gaps, err := coverage.Gaps(git.Client{Path: testbed.Git(), Env: b.Environ()}, b.Prefix+"/var/log/gitlatch", b.Repo, since)
+	gaps, err := coverage.InRepo(git.Client{Path: testbed.Git(), Env: b.Environ()}, audit.Log{Dir: b.Prefix + "/var/log/gitlatch"}, b.Repo, since)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, gap := range gaps {
-		subjects = append(subjects, gap.Kind+" "+gap.Subject)
+		subjects = append(subjects, gap.Command+" "+gap.Notes[0])
 	}
 	return subjects
 }
@@ -75,7 +77,8 @@ func TestWhatGoesRoundTheShimIsListed(t *testing.T) {
 		"between logged commits": {`git commit -m a; $REAL_GIT commit --allow-empty -m b; git commit --allow-empty -m c`, []string{"commit commit: b"}},
 		"an amend":               {`git commit -m a; $REAL_GIT commit --amend -m b`, []string{"commit commit (amend): b"}},
 		"after a refusal":        {`touch ../reject; git commit -m a || git commit -n -m a || $REAL_GIT commit -n -m a`, []string{"commit commit: a"}},
-		"after a rejection":      {`touch ../reject; git commit -m a || { sleep 7; $REAL_GIT commit -n -m a; }`, []string{"commit commit: a"}},
+		"after a rejection":      {`touch ../reject; git commit -m a || $REAL_GIT commit -n -m a`, []string{"commit commit: a"}},
+		"after a killed hook":    {`echo 'kill -9 $PPID' >.git/hooks/pre-commit; git commit -m a || $REAL_GIT commit -n -m a`, []string{"commit commit: a"}},
 		"after a merge":          {`git commit -m a; git merge side; $REAL_GIT commit --allow-empty -m b`, []string{"commit commit: b"}},
 		"a second switch":        {`git switch side; git switch main; $REAL_GIT switch side`, []string{"switch checkout: moving from main to side"}},
 		"plumbing":               {`git version; $REAL_GIT update-ref -m saved HEAD $($REAL_GIT commit-tree -p HEAD -m a HEAD^{tree})`, []string{"commit saved"}},
@@ -89,6 +92,10 @@ func TestWhatGoesRoundTheShimIsListed(t *testing.T) {
 			b.OK(c.script)
 			if got := gapsAfter(t, b, time.Time{}); !slices.Equal(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
+			}
+			gapsAfter(t, b, time.Time{})
+			if got := strings.Count(b.OK(`cat "$PREFIX"/var/log/gitlatch/*`).Stdout, `"verdict":"gap"`); got != len(c.want) {
+				t.Errorf("two checks put %d gaps on record", got)
 			}
 			if got := gapsAfter(t, b, time.Now().Add(time.Second)); len(got) > 0 {
 				t.Errorf("from a later time on: %q", got)

@@ -2,170 +2,124 @@
 package report
 
 import (
-	"cmp"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"gitlatch/internal/audit"
-	"gitlatch/internal/audit/review"
 	"gitlatch/internal/audit/review/stats"
 	"gitlatch/internal/sys/text"
 )
-
-// MaxRows bounds the table of events. The counters and the chart take in every record.
-const MaxRows = 200_000
-
-// maxText bounds each text of a row, in bytes.
-const maxText = 600
 
 var (
 	//go:embed page.html
 	frame string
 	//go:embed page.css
 	style string
-	//go:embed page.js
-	script string
+	//go:embed script/*.js
+	scripts embed.FS
 )
 
-// Page gathers the events for the table.
-type Page struct {
-	rows    []row
-	omitted int
-}
+// scriptOrder puts each file after those whose names it uses as it loads.
+var scriptOrder = []string{"dom", "data", "address", "overview", "tables", "chart", "events", "timeline", "main"}
 
-type row struct {
-	when   time.Time
-	id     string
-	passed bool
-	texts  [len(columns)]string
-}
-
-var columns = [...]string{"verdict", "rules", "agent", "session", "who", "repo", "branch", "source", "command", "notes"}
-
-// Add takes in a record.
-func (p *Page) Add(r *audit.Record) {
-	who := cmp.Or(r.User, fmt.Sprint("uid ", r.UID))
-	if r.Host != "" {
-		who += "@" + r.Host
-	}
-	notes := strings.Join(r.Notes, "; ")
-	if r.By != "" {
-		notes = strings.TrimSuffix("granted by "+r.By+": "+r.Reason, ": ")
-	}
-	p.rows = append(p.rows, row{r.Time, r.ID, r.Verdict == audit.Pass, [...]string{
-		r.Verdict, strings.Join(r.Rules, ", "), r.Agent, r.Session, who, cmp.Or(r.Repo, r.Cwd), r.Branch, r.Source, review.Command(r), notes}})
-	if len(p.rows) == MaxRows+MaxRows/2 {
-		p.trim()
-	}
-}
-
-// trim drops the oldest passes, and only then other rows.
-func (p *Page) trim() {
-	if len(p.rows) <= MaxRows {
-		return
-	}
-	slices.SortFunc(p.rows, func(a, b row) int {
-		if a.passed == b.passed {
-			return b.when.Compare(a.when)
-		} else if a.passed {
-			return 1
-		}
-		return -1
-	})
-	p.omitted += len(p.rows) - MaxRows
-	p.rows = slices.Delete(p.rows, MaxRows, len(p.rows))
-}
-
-// data is what the page's script reads. Events are a list for each column, of places in Texts.
+// data is what the page's script reads. It counts the events itself, so that a figure and the
+// list behind it cannot differ.
 type data struct {
-	Summary *stats.Summary   `json:"summary"`
-	Chart   chart            `json:"chart"`
-	Omitted int              `json:"omitted"`
-	Texts   []string         `json:"texts"`
-	Times   []int64          `json:"times"`
-	Events  map[string][]int `json:"events"`
+	Options    string       `json:"options"` // that chose the records
+	Rules      []string     `json:"rules"`
+	Reflogs    int          `json:"reflogs"`
+	Damaged    int          `json:"damaged"`
+	Unreadable int          `json:"unreadable"`
+	Omitted    omitted      `json:"omitted"`
+	Outcomes   []stats.Term `json:"outcomes"`
+	States     []stats.Term `json:"states"`
+	Reasons    []stats.Term `json:"reasons"`
+
+	Runs      []run            `json:"runs"` // those that need a look come first, the worst first
+	Texts     []string         `json:"texts"`
+	Times     []int64          `json:"times"`
+	Events    map[string][]int `json:"events"` // for each column, places in Texts
+	RunOf     []int            `json:"runOf"`
+	Durations []int64          `json:"durations"` // -1 where there is none
+
+	textPlaces map[string]int
+	runPlaces  map[*stats.Run]int
 }
 
-// HTML returns the page. The tally must have been summarized.
-func (p *Page) HTML(tally *stats.Tally, summary *stats.Summary) ([]byte, error) {
+type run struct {
+	ID      string `json:"id"`
+	Agent   string `json:"agent,omitempty"`
+	Session string `json:"session,omitempty"`
+	Who     string `json:"who"`
+	Outside bool   `json:"outside,omitempty"`
+}
+
+func (d *data) put(column, value string) {
+	place, known := d.textPlaces[value]
+	if !known {
+		place = len(d.Texts)
+		d.textPlaces[value], d.Texts = place, append(d.Texts, value)
+	}
+	d.Events[column] = append(d.Events[column], place)
+}
+
+func (d *data) placeOf(r *stats.Run) int {
+	place, known := d.runPlaces[r]
+	if !known {
+		place = len(d.Runs)
+		d.runPlaces[r] = place
+		who := strings.Trim(r.User+"@"+r.Host, "@")
+		d.Runs = append(d.Runs, run{text.Escape(r.ID), text.Escape(r.Agent), text.Escape(r.Session), text.Escape(who), r.Outside})
+	}
+	return place
+}
+
+// HTML returns the page. options are the words that chose its records.
+func (p *Page) HTML(summary *stats.Summary, options string) ([]byte, error) {
 	p.trim()
-	slices.SortStableFunc(p.rows, func(a, b row) int { return a.when.Compare(b.when) })
-	d := data{Summary: inert(summary), Chart: plot(tally, summary), Omitted: p.omitted, Texts: []string{""}, Times: []int64{}, Events: map[string][]int{}}
-	places := map[string]int{"": 0}
-	put := func(column, value string) {
-		place, known := places[value]
-		if !known {
-			place = len(d.Texts)
-			places[value], d.Texts = place, append(d.Texts, shorten(text.Escape(value)))
-		}
-		d.Events[column] = append(d.Events[column], place)
+	slices.SortStableFunc(p.rows, func(a, b row) int { return a.time.Compare(b.time) })
+	d := data{
+		Options: options, Reflogs: summary.Reflogs, Damaged: summary.Damaged, Unreadable: len(summary.Unreadable), Omitted: p.omitted,
+		Outcomes: stats.Outcomes, States: stats.CommitStates, Reasons: stats.Reasons,
+		Runs: []run{}, Texts: []string{}, Times: []int64{}, Events: map[string][]int{},
+		textPlaces: map[string]int{}, runPlaces: map[*stats.Run]int{},
+	}
+	for _, rule := range summary.Rules {
+		d.Rules = append(d.Rules, text.Escape(rule.ID))
+	}
+	for _, r := range summary.Attention {
+		d.placeOf(r)
 	}
 	for _, r := range p.rows {
-		d.Times = append(d.Times, r.when.UnixMilli())
-		put("id", r.id)
-		put("outcome", tally.Outcome(r.when, r.id))
+		d.Times, d.Durations = append(d.Times, r.time.UnixMilli()), append(d.Durations, r.duration)
+		d.RunOf = append(d.RunOf, d.placeOf(r.facts.Run))
+		d.put("tags", r.tags())
 		for i, column := range columns {
-			put(column, r.texts[i])
+			d.put(column, r.texts[i])
 		}
 	}
 	// Marshal escapes <, > and &, so no text can end the element that holds the data.
 	encoded, err := json.Marshal(d)
+	script := wholeScript()
 	before, after, _ := strings.Cut(strings.NewReplacer("{{style}}", style, "{{script}}", script,
 		"{{style hash}}", digest(style), "{{script hash}}", digest(script)).Replace(frame), "{{data}}")
 	return slices.Concat([]byte(before), encoded, []byte(after)), err
 }
 
-func shorten(s string) string {
-	if len(s) <= maxText {
-		return s
+func wholeScript() string {
+	whole := []byte("\"use strict\";\n")
+	for _, name := range scriptOrder {
+		part, _ := scripts.ReadFile("script/" + name + ".js") // embedded
+		whole = append(whole, part...)
 	}
-	return strings.ToValidUTF8(s[:maxText], "") + "…"
+	return string(whole)
 }
 
 // digest lets the page's content security policy run this text and no other.
 func digest(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
-}
-
-// inert spells out control characters and direction marks, which would reorder text on a page too.
-func inert(s *stats.Summary) *stats.Summary {
-	for _, rule := range s.Rules {
-		rule.ID = text.Escape(rule.ID)
-	}
-	for _, group := range slices.Concat(s.Agents, s.Repos) {
-		group.Name = text.Escape(group.Name)
-	}
-	for i := 0; s.Coverage != nil && i < len(s.Coverage.Gaps); i++ {
-		gap := &s.Coverage.Gaps[i]
-		gap.Repo, gap.Subject = text.Escape(gap.Repo), shorten(text.Escape(gap.Subject))
-	}
-	return s
-}
-
-// chart is attempts over time. Start and Step are in milliseconds.
-type chart struct {
-	Start int64           `json:"start"`
-	Step  int64           `json:"step"`
-	Bars  []stats.Firings `json:"bars"`
-}
-
-func plot(tally *stats.Tally, s *stats.Summary) chart {
-	const mostBars = 60
-	first, last := s.First.UnixMilli(), s.Last.UnixMilli()
-	c := chart{Step: time.Minute.Milliseconds()}
-	// 5, 15 and 30 minutes, 1, 3, 6 and 12 hours, a day, a week, and then double.
-	for factors := []int64{5, 3, 2, 2, 3, 2, 2, 2, 7}; (last-first)/c.Step >= mostBars; factors = append(factors[1:], 2) {
-		c.Step *= factors[0]
-	}
-	c.Start = first - first%c.Step
-	c.Bars = make([]stats.Firings, (last-c.Start)/c.Step+1)
-	tally.EachFiring(func(when time.Time, verdict string) { c.Bars[(when.UnixMilli()-c.Start)/c.Step].Add(verdict) })
-	return c
 }

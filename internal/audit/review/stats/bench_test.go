@@ -6,14 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"gitlatch/internal/audit"
 	"gitlatch/internal/audit/read"
 	"gitlatch/internal/dev/samplelog"
 )
 
 func BenchmarkTally(b *testing.B) {
 	var log bytes.Buffer
-	for record := range samplelog.Records(20_000, time.Now(), time.Hour) {
+	for record := range samplelog.Records(100_000, time.Now(), 24*time.Hour) {
 		log.Write(record.Line())
 	}
 	path := b.TempDir() + "/sample.jsonl"
@@ -23,9 +22,11 @@ func BenchmarkTally(b *testing.B) {
 	b.SetBytes(int64(log.Len()))
 	for b.Loop() {
 		tally, reader := NewTally(&read.Filter{}), read.Reader{Paths: []string{path}}
-		if err := reader.Read(func(r *audit.Record, _ []byte) { tally.Add(r) }); err != nil {
+		if err := reader.Read(tally.Add); err != nil {
 			b.Fatal(err)
 		}
-		tally.Summarize(nil, nil)
+		if _, err := tally.Summarize(nil, 0); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -7,8 +7,22 @@ import (
 	"time"
 
 	"gitlatch/internal/audit"
-	"gitlatch/internal/audit/review/coverage"
 )
+
+// Term is a key of the counters, with its words for a reader.
+type Term struct {
+	Key     string `json:"key"`
+	Label   string `json:"label"`
+	Meaning string `json:"meaning"`
+}
+
+func zeros(terms []Term) map[string]int {
+	counts := make(map[string]int, len(terms))
+	for _, term := range terms {
+		counts[term.Key] = 0
+	}
+	return counts
+}
 
 // Summary is the counters. docs/review.md describes them.
 type Summary struct {
@@ -17,19 +31,27 @@ type Summary struct {
 	Events   int       `json:"events"`
 	ReadOnly int       `json:"read_only"`
 	Firings
-	Followed Followed `json:"followed"`
-	Grants   int      `json:"grants"`
+	Inherited int            `json:"inherited"`
+	Grants    int            `json:"grants"`
+	Followed  map[string]int `json:"followed"` // by Outcomes
+	Commits   map[string]int `json:"commits"`  // by CommitStates
 
-	Rules  []*Rule  `json:"rules"`
-	Agents []*Group `json:"agents"`
-	Repos  []*Group `json:"repos"`
-	Days   []*Group `json:"days"`
+	Attention []*Run   `json:"attention"`
+	Hooks     []*Hooks `json:"hooks"`
+	Rules     []*Rule  `json:"rules"`
+	Agents    []*Group `json:"agents"`
+	Repos     []*Group `json:"repos"`
+	Days      []*Group `json:"days"`
 
-	Coverage     *coverage.Result `json:"coverage"` // nil if no repository was at hand
-	Damaged      int              `json:"damaged_lines"`
-	Unreadable   []string         `json:"unreadable,omitempty"`
-	SyslogMissed int              `json:"syslog_missed"`
+	Coverage     *Coverage `json:"coverage"` // nil if there was nothing to go by
+	Reflogs      int       `json:"-"`        // how many were held against the log just now
+	Damaged      int       `json:"damaged_lines"`
+	Unreadable   []string  `json:"unreadable,omitempty"`
+	SyslogMissed int       `json:"syslog_missed"`
 }
+
+// Verdicts are those of an attempt, the strictest first.
+var Verdicts = []string{audit.Refuse, audit.Strip, audit.Snapshot, audit.Observe}
 
 // Firings counts the attempts that a rule held something against, by verdict.
 type Firings struct {
@@ -40,9 +62,9 @@ type Firings struct {
 	Observe  int `json:"observe"`
 }
 
-// Add counts one.
-func (f *Firings) Add(verdict string) {
-	switch f.Fired++; verdict {
+func (f *Firings) add(verdict string) {
+	f.Fired++
+	switch verdict {
 	case audit.Refuse:
 		f.Refuse++
 	case audit.Strip:
@@ -54,27 +76,11 @@ func (f *Firings) Add(verdict string) {
 	}
 }
 
-// Followed counts refusals by their outcome.
-type Followed struct {
-	Complied   int `json:"complied"`
-	AnotherWay int `json:"another_way"`
-	Repeated   int `json:"repeated"`
-	Granted    int `json:"granted"`
-	Stopped    int `json:"stopped"`
-}
-
-func (f *Followed) add(o outcome) {
-	if count := [...]*int{complied: &f.Complied, anotherWay: &f.AnotherWay, repeated: &f.Repeated,
-		granted: &f.Granted, stopped: &f.Stopped, echo: nil}[o]; count != nil {
-		*count++
-	}
-}
-
 // Rule is the counters of a guard or a rule.
 type Rule struct {
 	ID string `json:"id"`
 	Firings
-	Followed Followed `json:"followed"`
+	Followed map[string]int `json:"followed"`
 }
 
 // Group is the counters of an agent, a repository or a day.
@@ -84,67 +90,42 @@ type Group struct {
 	Firings
 }
 
-// Summarize ends the tally. ruleIDs are listed even if they never fired, and covered may be nil.
-func (t *Tally) Summarize(ruleIDs []string, covered *coverage.Result) *Summary {
-	s := &t.summary
-	s.Coverage = covered
-	t.settle(covered)
-	rules := map[string]*Rule{}
-	rule := func(id string) *Rule {
-		if rules[id] == nil {
-			rules[id] = &Rule{ID: id}
-		}
-		return rules[id]
+// Summarize counts the records. ruleIDs are listed even if they never fired, and reflogs is how
+// many were searched for gaps.
+func (t *Tally) Summarize(ruleIDs []string, reflogs int) (*Summary, error) {
+	if err := t.sorter.Flush(t.delay); err != nil {
+		return nil, err
+	}
+	for len(t.delayed) > 0 {
+		t.release()
+	}
+	for _, tree := range t.trees {
+		t.chargeLastGap(tree)
 	}
 	for _, id := range ruleIDs {
-		rule(id)
+		t.rule(id)
 	}
-	for i, f := range t.firings {
-		if t.outcomes[i] == echo {
-			continue
-		}
-		act, place := t.acts[f.act], t.places[f.place]
-		s.Add(act.verdict)
-		s.Followed.add(t.outcomes[i])
-		t.agent(place.agent).Add(act.verdict)
-		t.day(f.micros).Add(act.verdict)
-		if place.repo != "" {
-			named(t.repos, place.repo).Add(act.verdict)
-		}
-		for _, id := range act.rules {
-			rule(id).Add(act.verdict)
-			rule(id).Followed.add(t.outcomes[i])
-		}
-		for _, id := range act.observed {
-			rule(id).Add(audit.Observe)
-		}
+	for _, hooks := range t.hooks {
+		hooks.finish()
 	}
+	s := t.summary
+	s.Reflogs = reflogs
+	if gaps := t.listGaps(); reflogs+t.made+len(gaps) > 0 {
+		s.Coverage = &Coverage{t.made + len(gaps), gaps}
+	}
+	s.Attention = append([]*Run{}, t.troubled...)
+	slices.SortFunc(s.Attention, worstFirst)
+	s.Hooks = sorted(t.hooks, func(a, b *Hooks) int {
+		return cmp.Or(b.Killed-a.Killed, cmp.Compare(b.MedianMS, a.MedianMS), cmp.Compare(a.Repo, b.Repo), cmp.Compare(a.Command, b.Command))
+	})
 	busiest := func(a, b *Group) int { return cmp.Or(b.Fired-a.Fired, b.Events-a.Events, cmp.Compare(a.Name, b.Name)) }
-	s.Rules = sorted(rules, func(a, b *Rule) int { return cmp.Or(b.Fired-a.Fired, cmp.Compare(a.ID, b.ID)) })
+	s.Rules = sorted(t.rules, func(a, b *Rule) int { return cmp.Or(b.Fired-a.Fired, cmp.Compare(a.ID, b.ID)) })
 	s.Agents, s.Repos = sorted(t.agents, busiest), sorted(t.repos, busiest)
 	s.Days = sorted(t.days, func(a, b *Group) int { return cmp.Compare(a.Name, b.Name) })
-	return s
+	return &s, nil
 }
 
 // sorted never returns nil, which JSON would show as null.
 func sorted[K comparable, V any](all map[K]V, compare func(a, b V) int) []V {
 	return append([]V{}, slices.SortedFunc(maps.Values(all), compare)...)
-}
-
-// EachFiring visits the attempts that were counted, oldest first. Call it after Summarize.
-func (t *Tally) EachFiring(visit func(when time.Time, verdict string)) {
-	for i, f := range t.firings {
-		if t.outcomes[i] != echo {
-			visit(time.UnixMicro(f.micros), t.acts[f.act].verdict)
-		}
-	}
-}
-
-// Outcome says what followed the refusal with a time and an id, or that the record is not
-// counted since the shim saw the same attempt. Call it after Summarize.
-func (t *Tally) Outcome(when time.Time, id string) string {
-	if i, found := slices.BinarySearchFunc(t.firings, firing{micros: when.UnixMicro(), id: hash(id)}, inOrder); found {
-		return outcomeNames[t.outcomes[i]]
-	}
-	return ""
 }

@@ -1,130 +1,173 @@
-// Package stats counts the audit log: what fired, for whom, and what followed each refusal.
-// Records may come in any order. Memory grows with the firings and the runs, not with the calls.
+// Package stats counts the audit log: what fired, what followed, how commits were checked, and
+// which runs need a look. Records may come in any order: they are sorted, and then counted.
 package stats
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
 
+	"gitlatch/config"
 	"gitlatch/internal/audit"
 	"gitlatch/internal/audit/read"
 )
 
+// Facts is what a record counts as.
+type Facts struct {
+	Run  *Run
+	Repo string // the name of its group
+	// Attempt is the verdict that it counts under, or "" if it is no attempt.
+	Attempt string
+	Fired   []Firing
+	// Followed and Marks may change until Summarize returns.
+	Followed string
+	Marks    []string
+	Commits  []Commit
+	Timed    bool // it is among the calls of Summary.Hooks
+	Echo     bool // the shim logged the same attempt, and that record counts
+
+	counted bool // it passes the filter
+}
+
+// Firing is one rule's part in an attempt.
+type Firing struct {
+	Rule    *Rule
+	Verdict string
+}
+
 // Tally takes in records.
 type Tally struct {
-	filter        *read.Filter
-	summary       Summary
+	// Visit, if set, gets each record that counts, but the read-only calls only with All.
+	Visit func(*audit.Record, *Facts)
+	All   bool
+
+	filter  *read.Filter
+	sorter  read.Sorter
+	known   foresight
+	delayed []*delayedRecord
+	summary Summary
+	made    int // commits
+
+	rules         map[string]*Rule
 	agents, repos map[string]*Group
 	days          map[int64]*Group
-
-	firings  []firing
-	outcomes []outcome // of the firing with the same index
-	acts     []*act
-	actIndex map[actKey]uint32
-	places   []*place
-	placeOf  map[placeKey]*place
-	runs     map[uint64]*run
-	lastWork map[uint64]int64 // for each run, the time of the latest call that changed something
-
-	grantedEvents map[uint64]bool
-	grantedCalls  map[uint32][]int64
+	hooks         map[[2]string]*Hooks
+	runs          map[runKey]*Run
+	troubled      []*Run
+	trees         map[treeKey]*tree
 }
 
-// firing holds no pointer, so the collector never reads the millions that there may be.
-type firing struct {
-	micros     int64
-	id         uint64
-	call, head uint32 // zero if unknown
-	place, act uint32
-}
-
-type actKey struct {
-	source, verdict, command, ruleList, observedList string
-	inherited                                        bool // the runtime set what was stripped, not the agent
-}
-
-// act is what a firing says, apart from when and where.
-type act struct {
-	actKey
-	rules, observed []string // the verdict is not the doing of the observed ones
-}
-
-type placeKey struct {
-	host, agent, session, repo string
-	uid                        int
-}
-
-// place is who made a call, and in which repository.
-type place struct {
-	placeKey
-	index     uint32
-	run       *run
-	anonymous *run // the same agent's calls in the repository that name no session
-}
-
-// run is an agent's session or, without one, its calls in a repository.
-type run struct {
-	id     uint64
-	open   []int // refusals that wait for what follows
-	latest *run  // for a run without a session: the session that last fired in its repository
-}
-
-// NewTally returns a tally of the records that pass a filter.
+// NewTally returns a tally of the records that pass a filter. The others still say what followed.
 func NewTally(filter *read.Filter) *Tally {
 	return &Tally{
-		filter: filter, agents: map[string]*Group{}, repos: map[string]*Group{}, days: map[int64]*Group{},
-		actIndex: map[actKey]uint32{}, placeOf: map[placeKey]*place{}, runs: map[uint64]*run{}, lastWork: map[uint64]int64{},
-		grantedEvents: map[uint64]bool{}, grantedCalls: map[uint32][]int64{},
+		filter: filter, known: newForesight(),
+		summary: Summary{Followed: zeros(Outcomes), Commits: zeros(CommitStates)},
+		rules:   map[string]*Rule{}, agents: map[string]*Group{}, repos: map[string]*Group{}, days: map[int64]*Group{},
+		hooks: map[[2]string]*Hooks{}, runs: map[runKey]*Run{}, trees: map[treeKey]*tree{},
 	}
 }
 
-var seed = maphash.MakeSeed()
-
-func hash(s string) uint64 { return maphash.String(seed, s) }
-
-func shortHash(s string) uint32 {
-	if s == "" {
-		return 0
+// Add takes in a record, as a read.Visit.
+func (t *Tally) Add(r *audit.Record, line []byte) {
+	switch {
+	case r.Agent == audit.Doctor:
+	case r.Verdict == audit.Gap:
+		t.known.addGap(read.Keep(r))
+	case r.Routine() && !t.All:
+		if t.filter.Match(r) {
+			t.countEvent(r)
+		}
+	default:
+		t.known.add(r, t.filter.Match(r))
+		t.sorter.Add(r, line)
 	}
-	return max(1, uint32(hash(s)))
 }
 
-// Add takes in a record, and reports whether it counts.
-func (t *Tally) Add(r *audit.Record) bool {
-	if r.Agent == audit.Doctor {
-		return false
+// A call that the runtime hook refuses reaches the shim only where the runtime ignores the hook,
+// and then at once.
+const (
+	echoDelay   = 5 * time.Second
+	mostDelayed = 2000
+)
+
+type delayedRecord struct {
+	*audit.Record
+	echo bool
+}
+
+// delay holds records back until it is known whether the shim saw the hook's attempt too.
+func (t *Tally) delay(r *audit.Record, _ []byte) {
+	for len(t.delayed) > 0 && (r.Time.Sub(t.delayed[0].Time) > echoDelay || len(t.delayed) > mostDelayed) {
+		t.release()
 	}
-	micros := r.Time.UnixMicro()
-	if r.Verdict == audit.Granted { // a person's, so a filter on the agent would hide it
-		t.grantedEvents[hash(r.Parent)] = true
-		if call := shortHash(r.Call); call != 0 {
-			t.grantedCalls[call] = append(t.grantedCalls[call], micros)
+	if r.Source == audit.SourceShim && r.Fired() {
+		for _, earlier := range t.delayed {
+			if earlier.Source == audit.SourceHook && earlier.Fired() && isSameCall(earlier.Record, r) {
+				earlier.echo = true
+			}
 		}
 	}
-	if !t.filter.Match(r) {
-		return false
+	if len(t.delayed) > 0 || r.Source == audit.SourceHook && r.Fired() {
+		t.delayed = append(t.delayed, &delayedRecord{Record: read.Keep(r)})
+	} else {
+		t.take(r, false)
 	}
-	t.count(r)
-	if r.Routine() {
-		return true
-	}
-	key := placeKey{r.Host, r.Agent, r.Session, r.Repo, r.UID}
-	if r.Verdict != audit.Refuse && r.Source != audit.SourceCLI {
-		run := key.runID()
-		t.lastWork[run] = max(t.lastWork[run], micros)
-	}
-	if r.Fired() {
-		t.firings = append(t.firings, firing{micros, hash(r.ID), shortHash(r.Call), shortHash(r.Head), t.place(key).index, t.act(r)})
-	}
-	return true
 }
 
-func (t *Tally) count(r *audit.Record) {
+// isSameCall goes by the digest, which only a call that can be granted has.
+func isSameCall(a, b *audit.Record) bool {
+	return a.Host == b.Host && a.Call == b.Call && (a.Call != "" || a.Repo == b.Repo && a.Command == b.Command)
+}
+
+func (t *Tally) release() {
+	next := t.delayed[0]
+	t.delayed[0], t.delayed = nil, t.delayed[1:]
+	t.take(next.Record, next.echo)
+}
+
+// take counts the oldest record that is left.
+func (t *Tally) take(r *audit.Record, echo bool) {
+	f := &Facts{Run: t.runOf(r), Repo: t.known.repoName(r), Echo: echo, counted: t.filter.Match(r)}
+	f.Run.open = slices.DeleteFunc(f.Run.open, func(o *refusal) bool { return r.Time.Sub(o.time) > episode })
+	if !echo {
+		t.findAttempt(r, f)
+		t.findCommits(r, f)
+		t.watchHead(r, f)
+		t.follow(r, f)
+	}
+	if !f.counted {
+		return
+	}
+	agent, day := t.countEvent(r)
+	groups := []*Group{agent, day}
+	if f.Repo != "" {
+		groups = append(groups, group(t.repos, f.Repo))
+		group(t.repos, f.Repo).Events++
+	}
+	if f.Attempt != "" {
+		t.summary.add(f.Attempt)
+		for _, g := range groups {
+			g.add(f.Attempt)
+		}
+	}
+	for _, firing := range f.Fired {
+		firing.Rule.add(firing.Verdict)
+	}
+	for _, commit := range f.Commits {
+		t.summary.Commits[commit.State]++
+	}
+	t.timeHooks(r, f)
+	t.markEvent(r, f)
+	if t.Visit != nil {
+		t.Visit(r, f)
+	}
+}
+
+func (t *Tally) countEvent(r *audit.Record) (agent, day *Group) {
 	s := &t.summary
-	if s.Events++; s.Events == 1 || r.Time.Before(s.First) {
+	s.Events++
+	if s.Events == 1 || r.Time.Before(s.First) {
 		s.First = r.Time
 	}
 	if r.Time.After(s.Last) {
@@ -133,82 +176,78 @@ func (t *Tally) count(r *audit.Record) {
 	switch {
 	case r.Routine():
 		s.ReadOnly++
-	case r.Verdict == audit.Granted && r.Source == audit.SourceCLI: // the call that uses it is logged too
+	case isGrant(r):
 		s.Grants++
+	case r.Inherited && r.Source == audit.SourceShim && r.Verdict != audit.Refuse:
+		s.Inherited++
 	}
 	if r.SyslogError != "" {
 		s.SyslogMissed++
 	}
-	t.agent(r.Agent).Events++
-	t.day(r.Time.UnixMicro()).Events++
-	if r.Repo != "" {
-		named(t.repos, r.Repo).Events++
-	}
+	agent, day = group(t.agents, cmp.Or(r.Agent, read.NoAgent)), t.day(r.Time)
+	agent.Events++
+	day.Events++
+	return agent, day
 }
 
-func named(groups map[string]*Group, name string) *Group {
-	group := groups[name]
-	if group == nil {
-		group = &Group{Name: strings.Clone(name)}
-		groups[group.Name] = group
+// isGrant leaves out the call that uses a grant, which has the same verdict.
+func isGrant(r *audit.Record) bool { return r.Verdict == audit.Granted && r.Source == audit.SourceCLI }
+
+// switchGuards fire on a switch, which a call may inherit from its runtime.
+var switchGuards = []string{config.SkipFlag, config.SkipConfig, config.SkipEnv, config.Unsigned}
+
+// findAttempt gives each rule its own part in the verdict. The attempt counts under the strictest.
+func (t *Tally) findAttempt(r *audit.Record, f *Facts) {
+	if !r.Fired() {
+		return
 	}
-	return group
-}
-
-func (t *Tally) agent(name string) *Group { return named(t.agents, cmp.Or(name, read.NoAgent)) }
-
-func (t *Tally) day(micros int64) *Group {
-	number := micros / (24 * time.Hour).Microseconds()
-	group := t.days[number]
-	if group == nil {
-		group = &Group{Name: time.UnixMicro(micros).UTC().Format(time.DateOnly)}
-		t.days[number] = group
+	inherited := r.Inherited && r.Verdict != audit.Refuse
+	if !inherited {
+		f.Attempt = Verdicts[slices.Index(Verdicts, r.Verdict)] // not the record's string, which holds its whole line
 	}
-	return group
-}
-
-func (key placeKey) runID() uint64 {
-	if key.session != "" {
-		key.repo = ""
-	}
-	return maphash.Comparable(seed, key)
-}
-
-func (t *Tally) place(key placeKey) *place {
-	if known := t.placeOf[key]; known != nil {
-		return known
-	}
-	key = placeKey{strings.Clone(key.host), strings.Clone(key.agent), strings.Clone(key.session), strings.Clone(key.repo), key.uid}
-	p := &place{key, uint32(len(t.places)), t.run(key), t.run(placeKey{key.host, key.agent, "", key.repo, key.uid})}
-	t.placeOf[key], t.places = p, append(t.places, p)
-	return p
-}
-
-func (t *Tally) run(key placeKey) *run {
-	id := key.runID()
-	if t.runs[id] == nil {
-		t.runs[id] = &run{id: id}
-	}
-	return t.runs[id]
-}
-
-func (t *Tally) act(r *audit.Record) uint32 {
-	// Gemini CLI turns hooks off through GIT_CONFIG_KEY_n in every shell that it starts.
-	inherited := r.Agent == "gemini" && len(r.Stripped) > 0 &&
-		!slices.ContainsFunc(r.Stripped, func(what string) bool { return !strings.Contains(what, "GIT_CONFIG_") })
-	key := actKey{r.Source, r.Verdict, r.Command, strings.Join(r.Rules, "\x00"), strings.Join(r.Observed, "\x00"), inherited}
-	index, known := t.actIndex[key]
-	if !known {
-		index = uint32(len(t.acts))
-		a := &act{actKey: key}
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(r.Rules))) {
-			if slices.Contains(r.Observed, id) {
-				a.observed = append(a.observed, id)
-			} else {
-				a.rules = append(a.rules, id)
-			}
+	for i, id := range r.Rules {
+		verdict := Verdicts[slices.Index(Verdicts, r.Verdict)]
+		switch {
+		case slices.Contains(r.Rules[:i], id), inherited && slices.Contains(switchGuards, id):
+			continue
+		case id == config.Discard && r.Snapshot != "":
+			verdict = audit.Snapshot
+		case slices.Contains(r.Observed, id):
+			verdict = audit.Observe
 		}
-		t.actIndex[key], t.acts = index, append(t.acts, a)
+		f.Fired = append(f.Fired, Firing{t.rule(id), verdict})
+		if f.Attempt == "" || slices.Index(Verdicts, verdict) < slices.Index(Verdicts, f.Attempt) {
+			f.Attempt = verdict
+		}
 	}
-	return index
+}
+
+// has reports whether any of the rules fired.
+func (f *Facts) has(ids ...string) bool {
+	return slices.ContainsFunc(f.Fired, func(firing Firing) bool { return slices.Contains(ids, firing.Rule.ID) })
+}
+
+func (t *Tally) rule(id string) *Rule {
+	if t.rules[id] == nil {
+		id = strings.Clone(id)
+		t.rules[id] = &Rule{ID: id, Followed: zeros(Outcomes)}
+	}
+	return t.rules[id]
+}
+
+func (t *Tally) day(when time.Time) *Group {
+	number := when.Unix() / (24 * 60 * 60)
+	if t.days[number] == nil {
+		t.days[number] = &Group{Name: when.Format(time.DateOnly)}
+	}
+	return t.days[number]
+}
+
+func group(groups map[string]*Group, name string) *Group {
+	found := groups[name]
+	if found == nil {
+		found = &Group{Name: strings.Clone(name)}
+		groups[found.Name] = found
+	}
+	return found
 }

@@ -1,0 +1,115 @@
+package stats
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"gitlatch/config"
+	"gitlatch/internal/audit"
+	"gitlatch/internal/audit/read"
+	"gitlatch/internal/audit/review/coverage"
+)
+
+// foresight is what later records say about earlier ones. It is gathered before any is counted.
+type foresight struct {
+	grantedEvents map[string]*Run        // by the id of a refusal; the run is set when that is met
+	grantedCalls  map[string][]time.Time // by the digest of a call
+	waved         map[string]bool        // pushes, by id, whose unchecked work was only observed
+	late          map[string]*lateCommit // by commit id
+	gaps          map[string]*audit.Record
+	gapsFrom      map[[2]string][]*audit.Record // by work tree and the commit that HEAD left
+
+	remotes   map[treeKey]datedRemote
+	firstTree map[string]string // for each remote that is a folder
+}
+
+// lateCommit is one that a push or verify had to deal with.
+type lateCommit struct {
+	unchecked bool // it had no receipt
+	rejected  bool // by the hooks, at least once
+	made      bool // by a call on record; known only as far as records have been counted
+	listed    bool // as a gap
+
+	// The latest record that passes the filter gives the commit its state.
+	event string
+	time  time.Time
+}
+
+type datedRemote struct {
+	name string
+	time time.Time
+}
+
+func newForesight() foresight {
+	return foresight{
+		grantedEvents: map[string]*Run{}, grantedCalls: map[string][]time.Time{}, waved: map[string]bool{},
+		late: map[string]*lateCommit{}, gaps: map[string]*audit.Record{}, gapsFrom: map[[2]string][]*audit.Record{},
+		remotes: map[treeKey]datedRemote{}, firstTree: map[string]string{},
+	}
+}
+
+func (k *foresight) add(r *audit.Record, counts bool) {
+	if r.Verdict == audit.Granted {
+		if r.Parent != "" {
+			k.grantedEvents[strings.Clone(r.Parent)] = nil
+		}
+		if r.Call != "" {
+			k.grantedCalls[strings.Clone(r.Call)] = append(k.grantedCalls[r.Call], r.Time)
+		}
+	}
+	if r.Verdict == audit.Observe && slices.Contains(r.Rules, config.Unchecked) {
+		k.waved[strings.Clone(cmp.Or(r.Parent, r.ID))] = true
+	}
+	for _, commit := range lateCommits(r) {
+		late := k.commit(commit.ID)
+		late.unchecked = late.unchecked || slices.Contains(r.Unchecked, commit.ID)
+		late.rejected = late.rejected || commit.State == rejectedAtPush
+		if counts && r.Time.After(late.time) {
+			late.event, late.time = strings.Clone(r.ID), r.Time
+		}
+	}
+	k.addRemote(r)
+}
+
+func (k *foresight) commit(id string) *lateCommit {
+	if k.late[id] == nil {
+		k.late[strings.Clone(id)] = &lateCommit{}
+	}
+	return k.late[id]
+}
+
+func (k *foresight) addGap(r *audit.Record) {
+	if k.gaps[r.ID] != nil || len(r.Commits) == 0 {
+		return
+	}
+	from := [2]string{r.Repo, r.Head}
+	k.gaps[r.ID], k.gapsFrom[from] = r, append(k.gapsFrom[from], r)
+	if r.Command == coverage.Commit {
+		k.commit(r.Commits[0]).listed = true
+	}
+}
+
+func (k *foresight) addRemote(r *audit.Record) {
+	name, key := read.RemoteName(r.Remote), treeKey{r.Host, r.Repo}
+	if name == "" || r.Repo == "" {
+		return
+	}
+	if r.Time.After(k.remotes[key].time) {
+		k.remotes[key.clone()] = datedRemote{strings.Clone(name), r.Time}
+	}
+	if first := k.firstTree[name]; strings.HasPrefix(name, "/") && (first == "" || r.Repo < first) {
+		k.firstTree[strings.Clone(name)] = strings.Clone(r.Repo)
+	}
+}
+
+// repoName returns the remote that a record names, or else the last that its work tree did.
+// Clones of a folder go by the first of their own paths, which a reader knows better.
+func (k *foresight) repoName(r *audit.Record) string {
+	if r.Repo == "" {
+		return ""
+	}
+	remote := cmp.Or(read.RemoteName(r.Remote), k.remotes[treeKey{r.Host, r.Repo}].name)
+	return strings.Clone(cmp.Or(k.firstTree[remote], remote, r.Repo))
+}
