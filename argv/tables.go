@@ -72,6 +72,8 @@ func lookup(command string) facts {
 			rerere-autoupdate verify-signatures s,strategy= X,strategy-option= m,message= F,file=!
 			into-name= v,verbose q,quiet abort quit continue allow-unrelated-histories progress S,gpg-sign?
 			autostash overwrite-ignore signoff no-verify`}
+	case "mv":
+		return facts{options: `v,verbose n,dry-run f,force k, sparse`}
 	case "pull":
 		return facts{options: `
 			v,verbose q,quiet progress recurse-submodules? r,rebase? n, stat summary *compact-summary log?

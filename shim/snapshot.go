@@ -29,6 +29,9 @@ func Snapshots(f *facts.Facts) snapshot.Store {
 // hold takes hold of the work that the call could destroy, or else refuses the call.
 func (c *call) hold() {
 	f := c.Facts
+	if f.KnownRepo() != nil && !f.Inv.ReadOnly() {
+		Snapshots(f).Tidy()
+	}
 	if !c.Holds || f.Err() == nil && f.Repo() == nil {
 		return
 	}
@@ -60,8 +63,6 @@ func (c *call) tryHold(mode config.Mode) (*snapshot.Held, error) {
 	if f.Err() != nil {
 		return nil, f.Err()
 	}
-	store := Snapshots(f)
-	store.Tidy()
 	// A commit writes no file, but its hook may hide edits for as long as it runs.
 	if f.Inv.Is("commit") && len(hooks.For(f.Unskipped().Gates, []string{"pre-commit"})) == 0 {
 		return nil, nil
@@ -70,7 +71,7 @@ func (c *call) tryHold(mode config.Mode) (*snapshot.Held, error) {
 	for _, word := range audit.RedactArgs(f.Inv.Args[:min(len(f.Inv.Args), 40)]) {
 		words = append(words, word)
 	}
-	return store.Hold(snapshot.Call{ID: c.attempt.ID, Command: "git " + text.Command(words...), Inv: f.Inv, Dir: f.Dir,
+	return Snapshots(f).Hold(snapshot.Call{ID: c.attempt.ID, Command: "git " + text.Command(words...), Inv: f.Inv, Dir: f.Dir,
 		Config: gitConfig, Reversible: mode == config.Refuse, Passing: mode == config.Observe})
 }
 
@@ -115,7 +116,7 @@ func (s *Shim) takeBack(c *call, ending *launch.Ending, loss snapshot.Loss, dest
 		return false
 	}
 	_ = loss.Snapshot.Drop() // one that stays is marked as restored
-	s.refuseAfter(c, ending, guard.Discarding(c.Facts, destroys))
+	s.refuseAfter(c, ending, guard.Discarding(c.Facts, destroys, loss.Stashable))
 	return true
 }
 

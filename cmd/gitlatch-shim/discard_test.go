@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -116,24 +115,63 @@ func TestUndo_savesWhatItOverwrites(t *testing.T) {
 	equal(t, "again", b.OK("echo more >> a.txt; cd ..; mv repo moved; cd moved; gitlatch undo "+first+" >/dev/null; cat a.txt").Stdout, "first\n")
 }
 
-// A snapshot in the first released format must open in every later release.
-func TestUndo_version1(t *testing.T) {
-	b := bedWith(t, "none")
-	const dir = "repo/.git/gitlatch/snapshots/abc/"
-	b.Write(dir+"about", "gitlatch-snapshot 1\n"+`"2027-01-02T10:00:00Z" "." "git clean -f" "notes" "5"`+"\nend\n")
-	b.Write(dir+"manifest", "gitlatch-snapshot-manifest 1\n"+`"head" "." "main" "" "main" ""`+"\n"+`"doomed" "notes"`+"\nend\n")
-	b.Write(dir+"files/notes", "kept\n")
-	b.OK("gitlatch undo; grep kept notes")
+func TestUndo_stories(t *testing.T) { testbed.Scripts(t, "testdata/undo") }
+
+// Each archive is a repository in which the release with that format has taken four snapshots: of
+// branch -D, stash drop, reset --hard HEAD~1 and clean -fd.
+func TestUndo_earlierFormats(t *testing.T) {
+	for version, cleaned := range map[string]string{"1": "5", "2": "2102"} {
+		t.Run(version, func(t *testing.T) {
+			b := bedWith(t, "none")
+			b.Policy("snapshots.max_age_days = 0")
+			result := b.OK("tar -xzf " + testbed.Source() + "/cmd/gitlatch-shim/testdata/undo/manifest" + version + `.tar.gz --no-same-owner; cd project
+				for n in 1 2 3 4; do gitlatch undo >&2; done; git fsck >&2; test -x a.txt; test -d out/empty
+				git log --format=%s; git status --short; git show :a.txt work:w.txt stash:a.txt; cat out/link out/3; ls out | wc -l`)
+			equal(t, "the project", result.Stdout,
+				"next\nbase\nMM a.txt\n D sub/b.txt\n?? out/\nbase\nstaged\nbranch\nbase\nstashed\nbase\nstaged\nunstaged\nkept\n"+cleaned+"\n")
+		})
+	}
 }
 
-func TestUndo_version2(t *testing.T) {
+// A stand-in for git dies at its Nth start, for each N. The work stays, or undo brings it back.
+func TestDiscard_whenAQuestionDies(t *testing.T) {
+	for _, line := range []string{"reset --hard side", "clean -fd", "merge side", "stash drop", "branch -D work", "worktree remove -f ../w"} {
+		t.Run(line, func(t *testing.T) {
+			b := bedWith(t, "none")
+			b.Write("dying/git", `#!/bin/sh
+				test "$*" = "`+line+`" && exec "$REAL_GIT" "$@"
+				n=0; until mkdir "$CASE/started/$((n += 1))" 2>/dev/null; do :; done
+				test $n = "$DIE_AT" && kill -9 $$
+				exec "$REAL_GIT" "$@"`)
+			b.Setup(`chmod +x ../dying/git; git stash -q; git branch work $(git commit-tree -m work HEAD:); git worktree add -q ../w; echo w > ../w/new
+				echo side.txt > .gitignore; save ignore; echo ignored > side.txt; echo new > new; echo edit >> a.txt; cp -a . ../repo.0; cp -a ../w ../w.0`)
+			for n := 1; ; n++ {
+				b.Setup("cd ..; rm -rf repo w started; cp -a repo.0 repo; cp -a w.0 w; mkdir started")
+				result := b.Run(fmt.Sprintf("DIE_AT=%d PATH=$PREFIX/lib/gitlatch/bin:$CASE/dying:$PATH git %s", n, line))
+				after := b.Run("gitlatch undo; set -e; grep -q ignored side.txt; grep -q edit a.txt; ls new ../w/new; git rev-parse work stash")
+				if after.Code != 0 {
+					t.Fatalf("question %d:\n%s\n%s", n, result, after)
+				}
+				if b.Bare(fmt.Sprint("test -e ../started/", n)).Code != 0 {
+					return
+				}
+			}
+		})
+	}
+}
+
+// A clean is the way out of a full disk, where nothing can be written until git has run.
+func TestDiscard_fullDisk(t *testing.T) {
 	b := bedWith(t, "none")
-	const dir = "repo/.git/gitlatch/snapshots/abc/"
-	b.Write(dir+"about", "gitlatch-snapshot 1\n"+`"2027-01-02T10:00:00Z" "." "git clean -fd" "out" "4"`+"\nend\n")
-	b.Write(dir+"manifest", "gitlatch-snapshot-manifest 2\n"+`"head" "." "main" "" "main" ""`+"\n"+`"doomed" "out"`+"\n"+`"folder" "out" "755"`+"\nend\n")
-	b.Write(dir+"files/out/a", "1\n")
-	b.Write(dir+"files.7/out/b", "2\n")
-	equal(t, "the files", b.OK("gitlatch undo >/dev/null; cat out/a out/b").Stdout, "1\n2\n")
+	b.Setup("mkdir ../small; printf 'node_modules/\\n.env\\n' > .gitignore; save ignore; git gc -q")
+	const private = "unshare --map-root-user --mount bash -ec "
+	if b.Bare(private+"'mount -t tmpfs none ../small'").Code != 0 {
+		t.Skip("this user cannot mount a file system")
+	}
+	b.OK(private + `'mount -t tmpfs -o size=2m none ../small; cp -a . ../small; cd ../small; echo key > .env; mkdir node_modules
+		cat /dev/zero > node_modules/blob || true
+		! git clean -qfx -e node_modules 2> ../said; grep -q "could not be saved" ../said; grep key .env
+		git clean -qfdx; test ! -e node_modules; gitlatch undo; grep key .env'`)
 }
 
 func TestDiscard_modes(t *testing.T) {
@@ -146,41 +184,6 @@ func TestDiscard_modes(t *testing.T) {
 	b.Policy("guards.discard = 'observe'")
 	equal(t, "stderr", b.OK("git reset -q --hard").Stderr, "")
 	equal(t, "the snapshot", b.Logged("outcome", "discard").Snapshot, "")
-}
-
-func TestUndo_randomStates(t *testing.T) {
-	names := []string{"a.txt", "main.txt", "sub/b.txt", "side.txt", "new", "sub/deep/new", "'x y.log'"}
-	edits := []string{"echo $RANDOM >> F", "echo $RANDOM > F; git add -f F", "rm F", "git rm -qf F", "git rm -q --cached F", "chmod +x F",
-		"rm -f F; ln -s a.txt F", "rm -f F; mkdir F; echo 1 > F/inner", "echo 1 >> F; git add -fN F", "git mv F moved"}
-	commands := []string{"reset --hard", "reset --hard side", "reset --hard HEAD~1", "checkout -f side", "checkout -f", "checkout -- .", "checkout side -- .",
-		"checkout HEAD -- sub", "restore .", "restore -SW .", "restore -s side .", "restore -S .", "switch -f -d side", "clean -fd", "clean -fdx", "clean -fX", "rm -rf .", "rm -rf --cached sub"}
-	// Content that git still has is not lost, even if the command changes the state.
-	const unsaved = `{ find . -path ./.git -prune -o -type f -print0 | xargs -0r git hash-object --; git ls-files -s | cut -d' ' -f2
-		git rev-list --objects --reflog --all | cut -d' ' -f1; git hash-object --stdin </dev/null; } | sort -u`
-	for seed := range 90 {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			b := bedWith(t, "none")
-			random := rand.New(rand.NewPCG(13, uint64(seed)))
-			script := fmt.Sprintf("RANDOM=%d; mkdir -p .git/info sub/deep; echo '*.log' > .git/info/exclude\n", seed)
-			for range 1 + random.IntN(6) {
-				script += strings.ReplaceAll(edits[random.IntN(len(edits))], "F", names[random.IntN(len(names))]) + "\n"
-			}
-			b.Bare(script)
-			before, contents := b.Bare(state).Stdout, b.Bare(unsaved).Stdout
-			result := b.Run("git " + commands[seed%len(commands)])
-			if strings.Contains(result.Stderr, "gitlatch: saved") {
-				b.OK("gitlatch undo")
-				equal(t, script+result.String(), b.Bare(state).Stdout, before)
-				return
-			}
-			after := b.Bare(unsaved).Stdout
-			for content := range strings.Lines(contents) {
-				if !strings.Contains(after, content) || strings.Contains(result.Stderr, "gitlatch") {
-					t.Fatalf("%s%s\nlost %s", script, result, content)
-				}
-			}
-		})
-	}
 }
 
 func TestDiscard_killedAtAnyPoint(t *testing.T) {
@@ -209,4 +212,11 @@ func TestDiscard_cleanThatPartlyFails(t *testing.T) {
 		t.Fatalf("want notes saved, then deleted:\n%s", result)
 	}
 	b.OK(as + "gitlatch undo; grep work notes; chmod 755 out/locked")
+
+	// A file that nobody can read does not stop a clean. Its owner gets it back as it was.
+	b.OK(as + "bash -ec 'echo mine > closed; chmod 0 closed; git clean -qf; gitlatch undo; chmod 600 closed; grep mine closed'")
+	if as != "" {
+		b.Setup("echo theirs > foreign; chmod 600 foreign")
+		testbed.Contains(t, b.OK(as+"git clean -qf; test ! -e foreign").Stderr, "foreign is gone, and could not be saved: permission denied")
+	}
 }

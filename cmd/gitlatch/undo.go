@@ -37,7 +37,9 @@ func undo(c *cli.Context) error {
 		return err
 	}
 	store := shim.Snapshots(call)
-	store.Tidy()
+	if c.Bool("list") {
+		store.Tidy()
+	}
 	chosen, err := store.List()
 	if c.Args().Present() {
 		var one snapshot.Snapshot

@@ -38,6 +38,10 @@ func (h *Held) compare(c *checkout, killed bool) *comparison {
 		if e.work != saved || c.stillHas(name, e) {
 			continue
 		}
+		if h.recovered && e.content == nil && !files.Exists(e.stored) { // its holder had found it unchanged
+			e.work = untouched
+			continue
+		}
 		if e.failure == nil {
 			n.changed[name] = true
 			continue
@@ -98,7 +102,7 @@ func (n *comparison) look() bool {
 		return n.status != nil && n.failed == nil
 	}
 	status := n.startStatus(n.only)
-	index, unread := n.readIndex()
+	index, unread := n.readIndex(nil)
 	rows, err := readStatus(status)
 	n.status, n.index, n.failed = map[string]row{}, index, cmp.Or(err, unread)
 	for _, r := range rows {
@@ -109,12 +113,13 @@ func (n *comparison) look() bool {
 
 // keepChanges reduces the paths to those that the call changed, and adds the clean ones that it did.
 func (n *comparison) keepChanges() {
-	if n.whole && !n.removed && (!n.look() || n.addCleanPaths() != nil) {
+	// A submodule that is removed leaves its index behind, which git may have emptied.
+	if n.whole && files.Exists(n.gitDir) && (!n.removed && !n.look() || n.addCleanPaths() != nil) {
 		n.whole = false
 	}
 	needed := map[string]bool{}
 	for name, e := range n.paths {
-		if n.changed[name] && len(e.index) == 0 && !n.stillTracked(name) {
+		if n.changed[name] && len(e.index) == 0 && n.occupant(name) == nil {
 			e.lost = true // a folder comes back whole, even if git has the like of some of its files
 		}
 		if e.work == saved && !n.changed[name] {
@@ -139,8 +144,6 @@ func (n *comparison) keepChanges() {
 	}
 }
 
-func (n *comparison) stillTracked(name string) bool { return len(n.index[name]) > 0 }
-
 // differs reports whether a path that is not a changed file has to be put back all the same.
 func (n *comparison) differs(name string, e *entry) bool {
 	_, dirty := n.status[name]
@@ -149,7 +152,7 @@ func (n *comparison) differs(name string, e *entry) bool {
 		return e.setIndex
 	case e.setIndex && !e.intended && !slices.Equal(e.index, n.index[name]):
 		return true
-	case e.intended && (n.status[name].unstaged != 'A' && n.status[name].unstaged != 'D' || n.status[name].staged != '.'):
+	case e.intended && n.status[name].unstaged != 'A':
 		return true
 	case e.work == asIndexed:
 		return dirty && n.status[name].unstaged != '.'

@@ -41,6 +41,7 @@ type Held struct {
 	lock        *os.File // on the folder, for as long as this process lives
 	inMemory    int64    // how many bytes of files
 	noFolder    error    // why everything is in memory
+	recovered   bool     // its process was killed
 	latestStash string
 }
 
@@ -71,7 +72,11 @@ func (s Store) Hold(call Call) (*Held, error) {
 	case inv.Command == "clean":
 		err = h.holdCleaned()
 	default:
-		err = h.survey(checkoutOf(s.Repo), h.scopeOf(call))
+		within := h.scopeOf(call)
+		scratchIndex := inv.Env.Get("GIT_INDEX_FILE") != "" && !files.Same(inv.Env.Get("GIT_INDEX_FILE"), s.Repo.GitDir+"/index")
+		if !within.indexOnly || !scratchIndex {
+			err = h.survey(checkoutOf(s.Repo), within)
+		}
 	}
 	if err != nil || !h.has((*entry).isWork) && !h.makesSharedStash() {
 		return nil, err
@@ -120,10 +125,17 @@ func isUnwritable(err error) bool {
 }
 
 func (h *Held) makeFolder() (err error) {
-	if err := cmp.Or(h.store.makeDir(), makePrivate(h.about.dir)); err != nil {
-		return err
+	// Until it is locked, another call takes the folder for a killed one's, and may remove it.
+	for range 5 {
+		h.Release()
+		if err := cmp.Or(h.store.makeDir(), makePrivate(h.about.dir)); err != nil {
+			return err
+		}
+		h.lock, err = lockFolder(h.about.dir, 0)
+		if err == nil && files.Exists(h.about.dir) {
+			break
+		}
 	}
-	h.lock, err = lockFolder(h.about.dir, 0)
 	return err
 }
 
@@ -224,10 +236,8 @@ func (s Store) recoverHold(id string) {
 	}
 	defer lock.Close()
 	h.lock = lock
-	if !files.Exists(h.about.dir + aboutFile) { // git never started, unless its holder is only about to take the lock
-		if info, err := lock.Stat(); err == nil && time.Since(info.ModTime()) > time.Minute {
-			h.Release()
-		}
+	if !files.Exists(h.about.dir + aboutFile) { // git never started
+		h.Release()
 		return
 	}
 	about, errAbout := s.readAbout(id, h.about.dir)
@@ -236,7 +246,7 @@ func (s Store) recoverHold(id string) {
 		_ = os.Rename(h.about.dir, s.dir()+"/"+id) // undo names the damage
 		return
 	}
-	h.about, h.state = about, *before
+	h.about, h.state, h.recovered = about, *before, true
 	for _, c := range h.checkouts {
 		c.whole = false // what has changed since is not all git's doing
 	}

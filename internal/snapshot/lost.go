@@ -82,9 +82,11 @@ func (n *comparison) dropStillHeld(work, staged map[string]string) {
 		maps.DeleteFunc(work, func(_, id string) bool { return id != "" && held[id] })
 		maps.DeleteFunc(staged, func(_, id string) bool { return held[id] })
 	}
-	if n.whole || len(staged) > 0 {
-		n.look()
+	drop(n.nearAtHand(work, staged))
+	if len(work)+len(staged) == 0 {
+		return
 	}
+	n.look()
 	drop(n.indexedOrMoved(work, like))
 	maps.DeleteFunc(staged, func(name, id string) bool { return n.occupant(name) != nil && fileIsBlob(n.abs(name), id) })
 	drop(n.committed(work, staged))
@@ -109,13 +111,31 @@ func (e *entry) id(like string) string {
 	return content.id(like)
 }
 
+// nearAtHand returns the content that the index has at the same paths, and that is new in HEAD, the
+// latest stash or the last merge. Most calls that lose nothing end here, whatever the size of the checkout.
+func (n *comparison) nearAtHand(work, staged map[string]string) map[string]bool {
+	roots := strings.Fields("HEAD refs/stash " + n.autoMerge)
+	objects := n.git.Feed(lines(append(roots, git.Not(n.before.commit)...), "\n"), "rev-list", "--max-count=8",
+		"--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+	held := map[string]bool{}
+	if !n.removed {
+		index, _ := n.readIndex(slices.AppendSeq(slices.Collect(maps.Keys(work)), maps.Keys(staged)))
+		for _, entries := range index {
+			held[objectOf(entries[0])] = true
+		}
+	}
+	out, _ := objects.Output()
+	for id := range strings.FieldsSeq(out) {
+		held[id] = true
+	}
+	return held
+}
+
 // indexedOrMoved returns the content of the index, and of modified files that the call has written.
 func (n *comparison) indexedOrMoved(work map[string]string, like string) map[string]bool {
 	held := make(map[string]bool, len(n.index))
-	for name, entries := range n.index {
-		if r := n.status[name]; r.unstaged != 'A' { // the entry of --intent-to-add has no content
-			held[objectOf(entries[0])] = true
-		}
+	for _, entries := range n.index {
+		held[objectOf(entries[0])] = true
 	}
 	if len(work) == 0 {
 		return held
@@ -129,8 +149,8 @@ func (n *comparison) indexedOrMoved(work map[string]string, like string) map[str
 	return held
 }
 
-// committed returns the content of the latest commits, reflogs and stashes included, and what
-// the last merge wrote. It asks only if git has any of the wanted objects at all.
+// committed returns the content of the latest commits, reflogs and stashes included. It asks only
+// if git has any of the wanted objects at all.
 func (n *comparison) committed(work, staged map[string]string) map[string]bool {
 	wanted := slices.AppendSeq(slices.Collect(maps.Values(work)), maps.Values(staged))
 	wanted = slices.DeleteFunc(wanted, func(id string) bool { return id == "" })
@@ -141,17 +161,11 @@ func (n *comparison) committed(work, staged map[string]string) map[string]bool {
 	}
 	latest, _ := n.git.Output("rev-list", searchedCommits, "--all", "--reflog")
 	roots := slices.Concat(strings.Fields(latest), n.named, strings.Fields(n.before.commit+" "+n.pending["MERGE_HEAD"]))
-	n.inCommits = n.objectsOf(roots)
-	held := n.objectsOf(strings.Fields(n.autoMerge))
-	maps.Copy(held, n.inCommits)
-	return held
+	return n.objectsOf(append(roots, strings.Fields(n.autoMerge)...))
 }
 
 func (c *checkout) objectsOf(roots []string) map[string]bool {
 	objects := map[string]bool{}
-	if len(roots) == 0 {
-		return objects
-	}
 	out, _ := c.git.Feed(lines(roots, "\n"), "rev-list", "--objects", "--no-object-names", "--no-walk",
 		"--missing=allow-any", "--ignore-missing", "--stdin").Output()
 	for id := range strings.FieldsSeq(out) {
@@ -241,18 +255,18 @@ func (n *comparison) carriedOver(name string) bool {
 // a record of that in AUTO_MERGE.
 func (n *comparison) onlyConflicts(name string) bool {
 	e := n.paths[name]
-	if len(e.index) != 3 || e.content == nil {
+	if len(e.index) < 2 || e.content == nil {
 		return false
 	}
-	var stages [3]string
-	for i, indexed := range e.index {
+	stages := map[string]string{} // a file that both sides add has no base
+	for _, indexed := range e.index {
 		content, err := n.git.Blob(objectOf(indexed), smallFile+1)
 		if err != nil || len(content) > smallFile {
 			return false
 		}
-		stages[i] = string(content)
+		stages[indexed[len(indexed)-1:]] = string(content)
 	}
-	merged, _ := n.mergeFiles(stages[1], stages[0], stages[2])
+	merged, _ := n.mergeFiles(stages["2"], stages["1"], stages["3"])
 	return merged != "" && withoutLabels(merged) == withoutLabels(*e.content)
 }
 
@@ -292,14 +306,15 @@ func (c *checkout) lostBlobs() []string {
 	return blobs
 }
 
-// packStaged keeps what undo will put into the index and git gc would take. What is in a commit
-// is left out, so that a purge of that commit takes it.
+// packStaged keeps the staged content that git gc would take. What is in a commit is left out, so
+// that a purge of that commit takes it.
 func (c *checkout) packStaged(path string) (int64, error) {
-	var wanted []string
-	for _, e := range c.paths {
-		for _, indexed := range e.index {
-			if (e.staged || e.unlikeHead) && !isGitlink(indexed) && !c.inCommits[objectOf(indexed)] {
-				wanted = append(wanted, objectOf(indexed))
+	wanted := c.lostBlobs()
+	if c.autoMerge != "" { // what a merge made of two sides is no loss, and is in no commit either
+		merged := c.objectsOf([]string{c.autoMerge})
+		for _, e := range c.paths {
+			if e.unlikeHead && len(e.index) == 1 && merged[objectOf(e.index[0])] {
+				wanted = append(wanted, objectOf(e.index[0]))
 			}
 		}
 	}

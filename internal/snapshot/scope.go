@@ -71,6 +71,7 @@ type scope struct {
 	indexOnly  bool     // the call writes no file
 	editsOnly  bool     // only a hook writes files
 	careful    bool     // git stops before it overwrites anything but an ignored file
+	merges     bool     // it may also write a path that no tree has, in a folder that one side has renamed
 	only       []string // the call stays below these paths
 	files      []string // paths that the call names, which it may write whether or not they are tracked
 	sweeps     sweep
@@ -106,13 +107,15 @@ func (h *Held) scopeOf(call Call) scope {
 	case "apply":
 		s.indexOnly = inv.On("cached")
 	case "checkout":
-		s.careful = switches && inv.Separator < 0 && len(inv.Operands) < 2
+		s.careful = switches && inv.Separator < 0 && len(inv.Operands) < 2 && len(s.files) == len(inv.Operands) &&
+			!slices.ContainsFunc(s.files, func(name string) bool { return files.Exists(h.store.Repo.WorkTree + "/" + name) })
 		if inv.Separator == 0 && allLiteral {
 			s.only, s.words = s.files, nil
 		}
 	case "commit":
 		s = scope{editsOnly: true}
 	case "merge":
+		s.merges = !inv.On("ff-only")
 		s.careful = switches && !inv.On("abort", "continue", "autostash") && inv.Value("strategy") == "" &&
 			len(inv.Operands) < 2 && !config.Bool("merge.autostash", false)
 	case "mv":
@@ -142,6 +145,9 @@ func (h *Held) scopeOf(call Call) scope {
 		s.careful = switches
 	case "update-index":
 		s.indexOnly = true
+	}
+	if s.only != nil && inv.Is("mv", "rm") {
+		s.only = append(slices.Clone(s.only), ".gitmodules")
 	}
 	return s
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"gitlatch/internal/sys/files"
 )
 
 // Loss is what a call has destroyed. Its zero value says that it destroyed nothing.
@@ -12,8 +14,9 @@ type Loss struct {
 	Summary  string
 	Snapshot *Snapshot // nil if it is not kept
 	// Unkept is why no snapshot could be written. The files are then back in their places.
-	Unkept error
-	Notes  []string // what else the user has to know
+	Unkept    error
+	Stashable bool     // git stash would have set all of it aside
+	Notes     []string // what else the user has to know
 }
 
 // Settle compares the work with what was held, and keeps what is gone. killed says that git did
@@ -34,18 +37,21 @@ func (h *Held) Settle(killed bool) Loss {
 		compared.keepChanges()
 	}
 	loss.Summary = h.summary()
+	loss.Stashable = len(h.checkouts) == 1 && h.checkouts[0].workTree == h.about.Checkout && len(h.lostCommits()) == 0 &&
+		!h.checkouts[0].has(func(e *entry) bool { return e.unmerged() || e.intended || e.lost && !e.setIndex })
 	if h.call.Passing {
 		return loss
 	}
 	loss.Unkept = h.keep()
-	if loss.Unkept != nil {
+	if loss.Unkept != nil && h.recovered {
+		h.abandon()
+		return loss
+	} else if loss.Unkept != nil {
 		loss.Notes = append(loss.Notes, h.putBack()...)
 		return loss
 	}
 	loss.Snapshot = &h.about
-	if h.call.Inv != nil {
-		h.store.prune()
-	}
+	h.store.prune()
 	return loss
 }
 
@@ -105,13 +111,21 @@ func (c *checkout) keepFiles(dir string, number int) (size int64, err error) {
 	return size, nil
 }
 
+// abandon leaves the folder for a later call to settle.
+func (h *Held) abandon() {
+	if h.lock != nil {
+		_ = h.lock.Close()
+		h.lock = nil
+	}
+}
+
 // putBack is the last resort, and needs no room beyond what git has just freed. What it cannot
 // put back stays held, for the next call to settle.
 func (h *Held) putBack() (notes []string) {
 	var failure error
 	for _, c := range h.checkouts {
 		for name, e := range c.paths {
-			if !e.lost || e.work != saved {
+			if !e.lost || e.work != saved || e.content == nil && !files.Exists(e.stored) {
 				continue
 			}
 			_ = os.Remove(c.abs(name))
@@ -134,9 +148,8 @@ func (h *Held) putBack() (notes []string) {
 	if len(objects) > 0 {
 		notes = append(notes, "until git gc runs, git show has the rest: "+strings.Join(objects[:min(len(objects), 20)], " "))
 	}
-	if h.lock != nil && (failure != nil || len(objects) > 0) {
-		_ = h.lock.Close()
-		h.lock = nil
+	if failure != nil || len(objects) > 0 {
+		h.abandon()
 	}
 	return notes
 }

@@ -41,9 +41,8 @@ type checkout struct {
 	isFolder  map[string]bool
 	named     []string // the commits and trees that the call names
 	autoMerge string   // the tree that the last merge wrote, conflict markers included
-	inCommits map[string]bool
-	converts  bool // git may change line endings, or run a filter
-	unpushed  bool // a repositories folder has commits that no remote has
+	converts  bool     // git may change line endings, or run a filter
+	unpushed  bool     // a repositories folder has commits that no remote has
 }
 
 type kind string

@@ -45,6 +45,8 @@ type Snapshot struct {
 	Size     int64
 
 	dir string
+	// inSubmodule is set if it is not the repository's own.
+	inSubmodule *Store
 }
 
 // Store is a repository's snapshots.
@@ -105,8 +107,36 @@ func (s Store) readAbout(id, dir string) (Snapshot, error) {
 	return snapshot, err
 }
 
-// List returns the snapshots, newest first, and what kept it from reading any.
-func (s Store) List() (all []Snapshot, err error) {
+// submodules returns the stores of the repositories below this one's git folder.
+func (s Store) submodules() []Store {
+	var stores []Store
+	for _, gitDir := range repositoriesIn(s.keeper().GitDir + "/modules") {
+		stores = append(stores, Store{Repo: &git.Repo{GitDir: gitDir, CommonDir: gitDir}, Git: s.Git, Limits: s.Limits})
+	}
+	return stores
+}
+
+// List returns the snapshots of the repository and its submodules, newest first.
+// The error is what kept it from reading any.
+func (s Store) List() ([]Snapshot, error) {
+	s.recoverAll()
+	all, err := s.own()
+	for _, inner := range s.submodules() {
+		inner.recoverAll()
+		more, problem := inner.own()
+		for _, one := range more {
+			one.inSubmodule = &inner
+			all = append(all, one)
+		}
+		err = errors.Join(err, problem)
+	}
+	slices.SortFunc(all, newestFirst)
+	return all, err
+}
+
+func newestFirst(a, b Snapshot) int { return b.Time.Compare(a.Time) }
+
+func (s Store) own() (all []Snapshot, err error) {
 	for _, id := range readNames(s.dir(), 0) {
 		if strings.Contains(id, ".") {
 			continue
@@ -118,17 +148,22 @@ func (s Store) List() (all []Snapshot, err error) {
 			err = errors.Join(err, problem)
 		}
 	}
-	slices.SortFunc(all, func(a, b Snapshot) int { return b.Time.Compare(a.Time) })
+	slices.SortFunc(all, newestFirst)
 	return all, err
 }
 
 // Find returns one snapshot. If that is damaged, it can still be dropped.
 func (s Store) Find(id string) (Snapshot, error) {
-	dir := s.dir() + "/" + id
-	if id != filepath.Base(id) || strings.Contains(id, ".") || !files.Exists(dir) {
-		return Snapshot{}, fmt.Errorf("there is no snapshot %q in this repository", id)
+	for i, store := range append([]Store{s}, s.submodules()...) {
+		if dir := store.dir() + "/" + id; id == filepath.Base(id) && !strings.Contains(id, ".") && files.Exists(dir) {
+			snapshot, err := store.readAbout(id, dir)
+			if i > 0 {
+				snapshot.inSubmodule = &store
+			}
+			return snapshot, err
+		}
 	}
-	return s.readAbout(id, dir)
+	return Snapshot{}, fmt.Errorf("there is no snapshot %q in this repository", id)
 }
 
 // Next returns the snapshot that undo takes in a checkout: the latest that is not restored yet.
@@ -136,7 +171,7 @@ func (s Store) Find(id string) (Snapshot, error) {
 func Next(all []Snapshot, checkout string) (Snapshot, bool) {
 	for _, byUndo := range []bool{false, true} {
 		for _, one := range all {
-			here := one.Checkout == checkout || !files.Exists(one.Checkout+"/.git") // as after a worktree removed itself
+			here := one.Checkout == checkout || one.inSubmodule != nil || !files.Exists(one.Checkout+"/.git") // as after a worktree removed itself
 			if here && strings.HasPrefix(one.Command, undoCommand) == byUndo && !one.Restored() {
 				return one, true
 			}
@@ -160,6 +195,11 @@ func (s Snapshot) Drop() error {
 
 // Tidy settles what killed processes have left, and applies the limits. What it cannot do now, a later call will.
 func (s Store) Tidy() {
+	s.recoverAll()
+	s.prune()
+}
+
+func (s Store) recoverAll() {
 	for _, name := range readNames(s.dir(), 0) {
 		if id, held := strings.CutSuffix(name, heldSuffix); held {
 			s.recoverHold(id)
@@ -167,14 +207,13 @@ func (s Store) Tidy() {
 			_ = os.RemoveAll(s.dir() + "/" + name)
 		}
 	}
-	s.prune()
 }
 
 // prune drops the snapshots that are too old, and then the oldest that do not fit. Bulk must not
 // push out an edit, so small ones make room only for each other. One that is larger than the
 // limit by itself takes no part in that, and stays for a day.
 func (s Store) prune() {
-	all, _ := s.List()
+	all, _ := s.own()
 	limit := int64(s.Limits.MaxSizeMB) << 20
 	isSmall := func(one Snapshot) bool { return one.Size <= limit/50 }
 	var small, large int64
@@ -208,7 +247,7 @@ func (s Store) prune() {
 // checkoutsOf returns what those of the snapshots have saved that pass a test.
 func (s Store) checkoutsOf(test func(Snapshot) bool) []*checkout {
 	var checkouts []*checkout
-	all, _ := s.List()
+	all, _ := s.own()
 	for _, one := range all {
 		if !test(one) {
 			continue

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -46,13 +47,13 @@ func (h *Held) survey(c *checkout, s scope) error {
 	if err := c.noteStatus(rows, s); err != nil || s.editsOnly {
 		return err
 	}
+	c.pending = readPending(c.gitDir)
 	if !s.indexOnly {
-		c.pending = readPending(c.gitDir)
 		if err := cmp.Or(c.noteHidden(), c.noteUntracked(s), h.surveySubmodules(c, s)); err != nil {
 			return err
 		}
 	}
-	if c.has((*entry).isWork) && (len(c.pending) > 0 || c.has((*entry).unmerged) || c.has(func(e *entry) bool { return e.staged })) {
+	if c.has((*entry).unmerged) || len(c.pending) > 0 && c.has((*entry).isWork) {
 		c.autoMerge, err = c.resolve("AUTO_MERGE")
 	}
 	return err
@@ -61,6 +62,15 @@ func (h *Held) survey(c *checkout, s scope) error {
 // surveyCareful holds only what stands where the call will put a new file. It is not done if
 // the call turns out to name a path.
 func (c *checkout) surveyCareful(s scope) (done bool, err error) {
+	// Listing the untracked files would slow a merge in a large checkout by a third.
+	const smallIndex = 512 << 10
+	if index, err := os.Stat(c.gitDir + "/index"); s.merges && err == nil && index.Size() < smallIndex {
+		c.listing, err = c.startListing(nil, "--cached", "--others", "--directory").Output()
+		if err != nil {
+			return false, nil
+		}
+		return true, c.noteUntracked(scope{words: s.words})
+	}
 	reach, err := c.reach(s)
 	if git.Exited(err, 128) || err == nil && len(c.named) == 0 && len(s.files) > 0 {
 		return false, nil
@@ -150,7 +160,7 @@ func (c *checkout) noteStatus(rows []row, s scope) error {
 	var others []string // what stands in the place of a tracked file
 	for _, r := range rows {
 		e := &entry{work: untouched, index: r.index, setIndex: true, unlikeHead: r.staged != '.'}
-		e.intended = r.unstaged == 'A' && r.staged == '.' || r.unstaged == 'D' && r.staged == '.' && len(r.index) == 0
+		e.intended = r.unstaged == 'A' && !e.unmerged()
 		clean := r.unstaged == '.' && len(r.index) > 0
 		e.staged = strings.IndexByte("AMT", r.staged) >= 0 && !e.unmerged() && !isGitlink(r.index[0]) &&
 			!s.editsOnly && (!s.indexOnly || !clean)
@@ -200,7 +210,7 @@ func (c *checkout) noteHidden() error {
 	if len(present)+len(others) == 0 {
 		return nil
 	}
-	index, err := c.readIndex()
+	index, err := c.readIndex(slices.Concat(present, others))
 	if err != nil {
 		return err
 	}
@@ -217,8 +227,8 @@ func (c *checkout) noteHidden() error {
 	return c.noteTrees(c.inTheWay(others))
 }
 
-func (c *checkout) readIndex() (map[string][]string, error) {
-	out, err := c.git.Output("ls-files", "-z", "--stage")
+func (c *checkout) readIndex(only []string) (map[string][]string, error) {
+	out, err := c.git.With("--literal-pathspecs").Output(append([]string{"ls-files", "-z", "--stage", "--"}, fewPaths(only)...)...)
 	index := make(map[string][]string, strings.Count(out, "\x00"))
 	for _, line := range git.Split(out, "\x00") {
 		facts, name, _ := strings.Cut(line, "\t")

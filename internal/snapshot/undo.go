@@ -27,6 +27,7 @@ type undo struct {
 // Undo restores a snapshot. What that overwrites becomes the snapshot newID. It returns what the
 // user should know beyond that, and an error unless everything is back.
 func (s Store) Undo(snapshot Snapshot, newID string) (notes []string, err error) {
+	s = *cmp.Or(snapshot.inSubmodule, &s)
 	st, err := s.readManifest(snapshot.dir)
 	if err != nil {
 		return nil, err
@@ -235,6 +236,7 @@ func (u *undo) findGitDir(c *checkout) error {
 }
 
 // checkOutSubmodule fills a submodule's folder from its own index, and overwrites nothing.
+// If that index is damaged, only the saved files come back.
 func (u *undo) checkOutSubmodule(c *checkout) error {
 	relative, err := filepath.Rel(c.workTree, c.gitDir)
 	if err := cmp.Or(err, os.MkdirAll(c.workTree, 0o777)); err != nil {
@@ -244,7 +246,7 @@ func (u *undo) checkOutSubmodule(c *checkout) error {
 		return err
 	}
 	c.aim(u.store.Git)
-	if err := run(c.git, "checkout-index", "--all", "--quiet", "--index"); err != nil && !git.Exited(err, 1) {
+	if err := run(c.git, "checkout-index", "--all", "--quiet", "--index"); err != nil && !git.Exited(err, 1, 128) {
 		return err
 	}
 	// This fails if the parent has no such submodule now, which takes nothing from the files.

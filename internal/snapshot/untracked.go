@@ -42,6 +42,9 @@ func (c *checkout) noteUntracked(s scope) error {
 			bulk = append(bulk, name)
 		}
 	}
+	if s.sweeps == sweepAll {
+		swept = append(swept, c.repositoriesInTrackedFolders()...)
+	}
 	if err := c.noteTrees(swept); err != nil || len(bulk) == 0 && !s.submodules && !c.has((*entry).isWork) {
 		return err
 	}
@@ -60,6 +63,21 @@ func (c *checkout) noteUntracked(s scope) error {
 		}
 	}
 	return cmp.Or(err, c.noteTrees(c.inTheWay(reach)))
+}
+
+// repositoriesInTrackedFolders returns the git folders that git itself never lists.
+func (c *checkout) repositoriesInTrackedFolders() []string {
+	var found []string
+	seen := map[string]bool{".": true}
+	for _, name := range c.listed("HhSsMm") {
+		for dir := path.Dir(name); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			if c.occupant(dir+"/.git") != nil {
+				found = append(found, dir+"/.git")
+			}
+		}
+	}
+	return found
 }
 
 // noteIfSmall notes a file, or all of a folder, if the budget allows.

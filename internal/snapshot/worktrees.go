@@ -61,18 +61,27 @@ func (h *Held) holdWorktree(c *checkout) error {
 	// git keeps the repositories of a worktree's submodules in that worktree's part of the git folder.
 	modules := newCheckout(repositories, c.gitDir+"/modules", c.gitDir, c.commonDir)
 	if files.Exists(modules.workTree) {
-		modules.unpushed = h.hasUnpushed(modules.workTree)
+		modules.unpushed = slices.ContainsFunc(repositoriesIn(modules.workTree), h.hasUnpushed)
 		modules.noteTree(".", nil)
 		h.checkouts = slices.Insert(h.checkouts, at, modules)
 	}
 	return nil
 }
 
-// hasUnpushed reports whether a repository at or below dir has, or may have, commits that no remote has.
-func (h *Held) hasUnpushed(dir string) bool {
+// repositoriesIn returns the git folders of submodules, and of their submodules.
+func repositoriesIn(dir string) []string {
 	if files.Exists(dir+"/HEAD") && files.Exists(dir+"/objects") {
-		out, err := inRepository(h.store.Git, dir).Output("rev-list", "-1", "--exclude=refs/tags/*", "--all", "--reflog", "--not", "--remotes")
-		return out != "" || err != nil || h.hasUnpushed(dir+"/modules")
+		return append(repositoriesIn(dir+"/modules"), dir)
 	}
-	return slices.ContainsFunc(readNames(dir, 0), func(name string) bool { return h.hasUnpushed(dir + "/" + name) })
+	var found []string
+	for _, name := range readNames(dir, 0) {
+		found = append(found, repositoriesIn(dir+"/"+name)...)
+	}
+	return found
+}
+
+// hasUnpushed reports whether a repository has, or may have, commits that no remote has.
+func (h *Held) hasUnpushed(gitDir string) bool {
+	out, err := inRepository(h.store.Git, gitDir).Output("rev-list", "-1", "--exclude=refs/tags/*", "--all", "--reflog", "--not", "--remotes")
+	return out != "" || err != nil
 }

@@ -7,7 +7,7 @@ import (
 
 // Discarding is the finding for a call that destroyed work, and has been taken back. It is the
 // one guard that looks after git has run: see shim/snapshot.go.
-func Discarding(f *facts.Facts, what string) Finding {
+func Discarding(f *facts.Facts, what string, stashable bool) Finding {
 	finding := Finding{
 		Rule: config.Discard, Mode: config.Refuse,
 		What:  what + ", so it has been taken back",
@@ -15,8 +15,7 @@ func Discarding(f *facts.Facts, what string) Finding {
 		Do:    "Leave it in place.",
 		Stuck: "If it really has to go",
 	}
-	// git stash does not work in the middle of a merge, and would not set aside an ignored file or a branch.
-	if f.Inv.Is("checkout", "reset", "restore", "rm", "switch") && f.Ask("ls-files", "--unmerged", "--", ":/") == "" {
+	if stashable {
 		finding.Do = "Set it aside first, then run the command again:"
 		finding.Steps = []string{gitHere(f, "stash", "push", "--include-untracked")}
 	}
