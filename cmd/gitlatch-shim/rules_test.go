@@ -151,7 +151,7 @@ func TestRules_atPush(t *testing.T) {
 	b := rulesBed(t, "none")
 	b.Setup(bad + "bad; save 'made some other way'; git commit -q --allow-empty -m later")
 	before := remoteRefs(b)
-	for _, line := range []string{"git push", "git push --no-verify", "git push origin HEAD:refs/heads/new", "git tag -am t v1; git push origin v1", "git push ../remote.git 'HEAD@{0 days ago}:main'"} {
+	for _, line := range []string{"git push", "git push --no-verify", "git push origin HEAD:refs/heads/new", "git tag -am t v1; git push origin v1", "git tag v0 HEAD~1; git push --tags", "git push ../remote.git 'HEAD@{0 days ago}:main'"} {
 		b.Refused(line, "use-diag", "new.go:1", "Nothing was pushed")
 	}
 	equal(t, "the remote", remoteRefs(b), before)

@@ -44,8 +44,8 @@ type pushed struct {
 	commit   string
 	branches []string
 	replaces []string // the commits that those refs have now, as far as this clone knows them
-	foreign  bool
-	notes    bool // git words and lays out its commits
+	settled  bool     // its commits need no judging of their own
+	notes    bool     // git words and lays out its commits
 }
 
 func pushedTips(f *facts.Facts) ([]*pushed, error) {
@@ -77,22 +77,24 @@ func pushedTips(f *facts.Facts) ([]*pushed, error) {
 	if len(tips) < 2 {
 		return tips, f.Err()
 	}
-	// One question rules out all the old tags.
+	// One question rules out old tags, and those in the history of another tip, which is judged anyway.
 	own, err := f.Ledger().Own(ids)
-	for _, tip := range tips {
-		tip.foreign = true
-	}
+	isOwn, isBehind := map[string]bool{}, map[string]bool{}
 	for _, commit := range own {
-		if tip := byID[commit.ID]; tip != nil {
-			tip.foreign = false
+		isOwn[commit.ID] = true
+		for _, parent := range commit.Parents {
+			isBehind[parent] = true
 		}
+	}
+	for _, tip := range tips {
+		tip.settled = !isOwn[tip.commit] || isBehind[tip.commit] && len(tip.branches) == 0
 	}
 	return tips, cmp.Or(f.Err(), err)
 }
 
 func guardPush(f *facts.Facts, tip *pushed) ([]guard.Finding, error) {
 	var work Work
-	if !tip.foreign {
+	if !tip.settled {
 		outgoing, err := f.Outgoing(tip.commit)
 		if err != nil {
 			return nil, err
