@@ -30,14 +30,17 @@ func (c *call) openRelay() error {
 		Digest: f.GrantDigest(), CallerDir: f.Dir, Dir: view.Place.Dir, Hooks: view.Folder.Path, Repo: *f.Repo(),
 		Checks: c.Grant == nil, Rules: f.HasRules(), Unverified: c.Stripped.Is("push") && c.Stripped.Off("verify"),
 	}
-	events := []string{launch.RefUpdate}
-	if f.Inv.Is("push") {
-		events = []string{hooks.PrePush}
-		if files.Exists(f.Repo().WorkTree + "/.gitmodules") { // a submodule's push inherits the folder, and may have that hook
-			events = append(events, launch.RefUpdate)
-		}
+	install, programs := f.Source.Install, map[string]string{}
+	switch {
+	case f.Inv.Is("commit") && files.Executable(install.CLI): // the shim would only hand over, but git passes over a broken link
+		programs[launch.RefUpdate] = install.CLI
+	case !f.Inv.Is("push"), files.Exists(f.Repo().WorkTree + "/.gitmodules"): // a submodule's push inherits the folder, and may have that hook
+		programs[launch.RefUpdate] = install.Shim
 	}
-	return errors.Join(f.Err(), c.relay.Open(f.Source.Install.Shim, events...))
+	if f.Inv.Is("push") {
+		programs[hooks.PrePush] = install.Shim
+	}
+	return errors.Join(f.Err(), c.relay.Open(install.Shim, programs))
 }
 
 // Relay is the shim, started by git as one of its hooks. It judges what git is about to push or

@@ -243,3 +243,19 @@ func TestRules_othersWorkIsPushed(t *testing.T) {
 		})
 	}
 }
+
+// Such a hook shares its event with the rules.
+func TestRules_besideAHookOnRefs(t *testing.T) {
+	b := rulesBed(t, "none")
+	b.Setup(`mkdir .git/hooks; echo '{ echo "$1"; cut -d" " -f3; } >> ../seen' > .git/hooks/reference-transaction; chmod +x .git/hooks/*`)
+	const commit = "git commit -q --allow-empty -m m; cat ../seen; rm ../seen"
+	equal(t, "what it saw", b.OK(commit).Stdout, b.Setup(commit).Stdout)
+	b.Refused(bad+"bad; save m", "use-diag")
+}
+
+func TestRules_withoutTheirEngine(t *testing.T) {
+	b := rulesBed(t, "none")
+	before := refs(b, "refs/heads")
+	testbed.Contains(t, b.Run(bad+"rm $PREFIX/bin/gitlatch; bad; save m").Stderr, "cannot run")
+	equal(t, "refs", refs(b, "refs/heads"), before)
+}

@@ -18,6 +18,7 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim"
+	"gitlatch/shim/launch"
 )
 
 // errReported ends the program with status 1 after a command has said why.
@@ -91,10 +92,12 @@ func usageError(c *cli.Context, err error, _ bool) error {
 
 func main() {
 	var err error
-	// Every tool call waits for the first, and git for the second, so they skip the CLI library's set-up.
+	// Every tool call waits for the first, and git for the relay, so they skip the CLI library's set-up.
 	switch args := os.Args; {
 	case len(args) == 3 && args[1] == "hook" && !strings.HasPrefix(args[2], "-"):
 		err = hook(args[2])
+	case launch.InRelay(args[0]):
+		err = relay(args)
 	case len(args) >= 3 && args[1] == shim.RelayCommand:
 		err = relay(args[2:])
 	default:

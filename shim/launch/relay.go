@@ -77,23 +77,22 @@ func LeaveRelay(env argv.Env) argv.Env {
 	return inv.Without(ours...).Env
 }
 
-// Open makes the folder, with a link to the shim for each of the events and for each hook that
-// the repository has. git starts nothing for the others.
-func (r *Relay) Open(shim string, events ...string) error {
+// Open makes the folder. It links the repository's hooks to the shim, and further events to
+// their programs. git starts nothing for the rest.
+func (r *Relay) Open(shim string, programs map[string]string) error {
 	entries, _ := os.ReadDir(r.Hooks) // like git, take a folder that is not there for empty
 	for _, entry := range entries {
 		name := entry.Name()
 		if strings.Contains(name, "-") && !strings.Contains(name, ".") && files.Executable(filepath.Join(r.Hooks, name)) {
-			events = append(events, name)
+			programs[name] = shim
 		}
 	}
 	if err := os.Mkdir(r.Folder, 0o700); err != nil {
 		return err
 	}
 	problems := []error{os.Chmod(r.Folder, 0o700)} // whatever the umask
-	slices.Sort(events)
-	for _, event := range slices.Compact(events) {
-		problems = append(problems, os.Symlink(shim, filepath.Join(r.Folder, event)))
+	for event, program := range programs {
+		problems = append(problems, os.Symlink(program, filepath.Join(r.Folder, event)))
 	}
 	var rows [][]string
 	for _, field := range r.texts() {
