@@ -31,7 +31,7 @@ func TestModes(t *testing.T) {
 	} {
 		t.Run(test.guard+"/"+test.line, func(t *testing.T) {
 			b := bedWith(t, test.fixture)
-			b.Setup(test.setup)
+			b.Setup(test.setup + "\npublished")
 			rewind := checkpoint(b)
 			play := func(mode string) (testbed.Result, bool) {
 				rewind()

@@ -21,7 +21,9 @@ func (l *Ledger) Derive(d Derivation, standard Standard) ([]Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := ReadLines(l.Git, slices.Concat(sources, d.Made))
+	// An unchecked source may have the same line as a good one. Otherwise, git may have followed a rename.
+	byFile := len(sources) < len(d.Sources)
+	lines, err := ReadLines(l.Git, slices.Concat(sources, d.Made), byFile)
 	if err != nil {
 		return nil, err
 	}

@@ -11,30 +11,31 @@ import (
 	"gitlatch/internal/git"
 )
 
-// Lines is a change as a count of each line that it adds, or if negative removes. Where a line
-// is does not matter, so a change has the same Lines after a rebase, and those of a squash are a sum.
-// A file's mode and a binary file's content count as lines.
+// Lines is a change as a count of each line that it adds, or if negative removes. Where in its file
+// a line is does not matter, so a change has the same Lines after a rebase, and those of a squash
+// are a sum. A file's mode and a binary file's content count as lines.
 type Lines map[uint64]int
 
 var seed = maphash.MakeSeed()
 
 // ReadLines returns the Lines of each commit, against the parents that it is given with.
-// Those of a merge are the ones that no parent has.
-func ReadLines(client git.Client, commits []git.Commit) (map[string]Lines, error) {
+// Those of a merge are the ones that no parent has. Without byFile, they are the same after a rename too.
+func ReadLines(client git.Client, commits []git.Commit, byFile bool) (map[string]Lines, error) {
 	var input strings.Builder
 	for _, commit := range commits {
 		input.WriteString(strings.Join(append([]string{commit.ID}, commit.Parents...), " ") + "\n")
 	}
 	query := client.Feed(strings.NewReader(input.String()), "diff-tree", "--stdin", "--always", "--root", "-r", "--cc", "-U0",
 		"--no-renames", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--ignore-submodules=none")
-	all, err := parseLines(query)
+	all, err := parseLines(query, byFile)
 	return all, cmp.Or(query.Close(), err)
 }
 
-func parseLines(patch io.Reader) (map[string]Lines, error) {
+func parseLines(patch io.Reader, byFile bool) (map[string]Lines, error) {
 	all, lines := map[string]Lines{}, Lines{}
+	var file uint64
 	count := func(text []byte, n int) {
-		key := maphash.Bytes(seed, text)
+		key := maphash.Bytes(seed, text) ^ file
 		lines[key] += n
 		if lines[key] == 0 {
 			delete(lines, key)
@@ -58,8 +59,11 @@ func parseLines(patch io.Reader) (map[string]Lines, error) {
 			columns = len(line) - len(bytes.TrimLeft(line, "@")) - 1
 		case bytes.HasPrefix(line, []byte("diff ")):
 			columns = 0
+			if byFile {
+				file = maphash.Bytes(seed, line)
+			}
 		case bytes.HasPrefix(line, []byte("index ")):
-			blobs = bytes.Clone(bytes.Fields(line[len("index "):])[0])
+			blobs, _, _ = bytes.Cut(bytes.Clone(line[len("index "):]), []byte(" "))
 		case bytes.HasPrefix(line, []byte("Binary files ")):
 			old, now, _ := bytes.Cut(blobs, []byte(".."))
 			for n, blob := range map[int][]byte{-1: old, 1: now} {
