@@ -72,7 +72,7 @@ func (l *Ledger) goodSources(d Derivation, standard Standard) (sources []git.Com
 		receipt := l.Find(source.ID)
 		first := source.Parents[:min(1, len(source.Parents))]
 		switch {
-		case receipt.How == part, d.Reverted && len(first) > 0 && l.Find(first[0]).How == part:
+		case d.Reverted && len(first) > 0 && l.Find(first[0]).How == part:
 			continue // a revert would bring back what its parent added
 		case receipt.Holds(standard) && len(source.Parents) < 2: // a merge also brings its other side
 			hows = append(hows, receipt.How)

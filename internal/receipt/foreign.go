@@ -30,6 +30,42 @@ type listed struct {
 // a remote has it, or if it arrived by a fetch and is not this user's. A foreign commit that
 // builds on the user's own stays in the list, with audit.Foreign as its How.
 func (l *Ledger) Own(tips []string) ([]Commit, error) {
+	commits, err := l.notForeign(tips)
+	return l.withParts(commits, tips), err
+}
+
+// withParts adds the commits that passed only with later ones, where the tips reach them and not
+// the later ones. A remote has them, but has never had them as a tip.
+func (l *Ledger) withParts(commits []Commit, tips []string) []Commit {
+	reaches, starts := map[string]bool{}, slices.Clone(tips)
+	for _, commit := range commits {
+		reaches[commit.ID] = false
+		starts = append(starts, commit.Parents...)
+	}
+	var parts []Commit
+	var visit func(id string) bool
+	visit = func(id string) bool {
+		if found, seen := reaches[id]; seen || l.onRemote(id) {
+			return found
+		}
+		receipt := l.Find(id)
+		reaches[id] = receipt.How == part
+		for _, base := range receipt.Bases {
+			reaches[id] = visit(base) || reaches[id]
+		}
+		if reaches[id] {
+			parts = append(parts, Commit{Commit: git.Commit{ID: id, Parents: receipt.Bases}})
+		}
+		return reaches[id]
+	}
+	for _, start := range starts {
+		visit(start)
+	}
+	slices.Reverse(parts)
+	return append(commits, parts...)
+}
+
+func (l *Ledger) notForeign(tips []string) ([]Commit, error) {
 	revisions := append(git.Not(l.Remote...), tips...)
 	commits, err := l.list(revisions)
 	if len(commits) == 0 || err != nil {

@@ -128,7 +128,7 @@ func (w Work) Passed(how string, standard Standard) []Receipt {
 	}
 	for _, commit := range w.Commits {
 		if commit.How == "" && commit.ID != w.Tip {
-			receipts = append(receipts, Receipt{Commit: commit.ID, How: part})
+			receipts = append(receipts, Receipt{Commit: commit.ID, How: part, Bases: commit.Parents})
 		}
 	}
 	return receipts
@@ -144,9 +144,6 @@ func (l *Ledger) Amended(receipt Receipt, old string, standard Standard) (Receip
 			receipt.How = before.How
 		}
 		return receipt, true, nil
-	}
-	if before.How == part {
-		return receipt, Excused(receipt.How), nil
 	}
 	own, err := l.Own([]string{old})
 	if len(own) == 0 || own[0].How == audit.Foreign {
