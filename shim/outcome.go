@@ -104,6 +104,9 @@ func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
 	if err != nil {
 		return err
 	}
+	if len(made) == 0 && ending.Status == 1 && c.Facts.HasNothingToCommit() {
+		outcome.Notes = append(outcome.Notes, audit.NothingToCommit)
+	}
 	for _, commit := range made {
 		outcome.Commits = append(outcome.Commits, commit.ID)
 	}

@@ -60,7 +60,7 @@ func (r *Ruling) Describe(record *audit.Record) {
 		}
 		record.Unchecked = append(record.Unchecked, finding.Unchecked...)
 		record.Receipts = append(record.Receipts, receipt.Logged(finding.Receipts, late)...)
-		inherited, typed = inherited || finding.Inherited, typed || !finding.Inherited && !finding.Inert
+		inherited, typed = inherited || finding.Inherited, typed || finding.Strippable() && !finding.Inherited
 	}
 	record.Inherited = inherited && !typed
 	record.Notes = slices.Concat(record.Notes, f.Notes, f.Warnings)

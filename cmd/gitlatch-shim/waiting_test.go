@@ -58,7 +58,7 @@ func TestWaiting_stopsAndGoesOnWithItsGroup(t *testing.T) {
 }
 
 func TestWaiting_editorKeepsCtrlC(t *testing.T) {
-	out := sameAsBare(t, `printf '#!/bin/sh\ntrap "echo edited >$1; exit" INT\nsleep 0.2; echo >../started; sleep 20\n' >../editor; chmod +x ../editor`,
+	out := sameAsBare(t, `printf '#!/bin/sh\ntrap "echo edited >$1; sleep 1; exit 0" INT\nsleep 0.2; echo >../started; sleep 20\n' >../editor; chmod +x ../editor`,
 		`set -m; GIT_EDITOR=../editor git commit -q & until [ -s ../started ]; do sleep 0.02; done; sleep 0.1; kill -INT -- -$!; wait $!; echo $?; git log -1 --format=%s`)
 	equal(t, "output", out, "0\nedited\n")
 }

@@ -58,8 +58,8 @@ func printChecks(checks []doctor.Check) {
 			status = strings.ToUpper(status)
 		}
 		printf("  %-4s  %s: %s", status, check.Name, check.Detail)
-		if check.Mend != "" {
-			printf("        mend: %s", check.Mend)
+		if check.Fix != "" {
+			printf("        fix: %s", check.Fix)
 		}
 	}
 }

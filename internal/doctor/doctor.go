@@ -25,7 +25,7 @@ type Check struct {
 	Name    string `json:"name"`
 	Status  string `json:"status"`
 	Detail  string `json:"detail"`
-	Mend    string `json:"mend,omitempty"`
+	Fix     string `json:"mend,omitempty"`
 	// Time is when a layer last fired, or when a commit missed the shim.
 	Time time.Time `json:"time,omitzero"`
 }
@@ -44,6 +44,7 @@ type section struct {
 var sections = []section{
 	{"install", (*exam).install},
 	{"shim", (*exam).bypasses},
+	{"hooks", (*exam).hooks},
 	{"shells", (*exam).shells},
 	{"runtimes", (*exam).runtimes},
 	{"coverage", (*exam).coverage},
@@ -84,18 +85,18 @@ func Examine(s *shim.Shim, dir string, env argv.Env, only []string) (Report, err
 	return e.report, nil
 }
 
-func (e *exam) add(status, name, detail, mend string) {
-	e.report.Checks = append(e.report.Checks, Check{Section: e.section, Name: name, Status: status, Detail: detail, Mend: mend})
+func (e *exam) add(status, name, detail, fix string) {
+	e.report.Checks = append(e.report.Checks, Check{Section: e.section, Name: name, Status: status, Detail: detail, Fix: fix})
 	e.report.OK = e.report.OK && status != Fail
 }
 
-func (e *exam) ok(name, detail string)         { e.add(OK, name, detail, "") }
-func (e *exam) note(name, detail, mend string) { e.add(Note, name, detail, mend) }
-func (e *exam) fail(name, detail, mend string) { e.add(Fail, name, detail, mend) }
+func (e *exam) ok(name, detail string)        { e.add(OK, name, detail, "") }
+func (e *exam) note(name, detail, fix string) { e.add(Note, name, detail, fix) }
+func (e *exam) fail(name, detail, fix string) { e.add(Fail, name, detail, fix) }
 
 // dated adds a check about something that happened.
-func (e *exam) dated(status, name string, when time.Time, detail, mend string) {
-	e.add(status, name, when.UTC().Format(time.RFC3339)+", "+detail, mend)
+func (e *exam) dated(status, name string, when time.Time, detail, fix string) {
+	e.add(status, name, when.UTC().Format(time.RFC3339)+", "+detail, fix)
 	e.report.Checks[len(e.report.Checks)-1].Time = when
 }
 

@@ -96,8 +96,8 @@ func TestBrokenInstallationsFail(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			b := testbed.New(t)
 			b.Setup(c.harm)
-			if check := want(t, examine(t, b, "gitlatch doctor --only install --only shim"), doctor.Fail, c.name, c.text); check.Mend == "" {
-				t.Errorf("no mend in %+v", check)
+			if check := want(t, examine(t, b, "gitlatch doctor --only install --only shim"), doctor.Fail, c.name, c.text); check.Fix == "" {
+				t.Errorf("no fix in %+v", check)
 			}
 		})
 	}
@@ -110,13 +110,13 @@ func TestShellsThatLoseTheShimFailUntilMended(t *testing.T) {
 	report := examine(t, b, "gitlatch doctor --only shells")
 	want(t, report, doctor.OK, "this PATH")
 	for name, file := range map[string]string{"login bash": ".bash_profile", "interactive bash": ".bashrc"} {
-		b.Stdin = want(t, report, doctor.Fail, name, "/usr/bin/git").Mend + "\n"
+		b.Stdin = want(t, report, doctor.Fail, name, "/usr/bin/git").Fix + "\n"
 		b.Setup(`sed -n 's|^end ~/` + file + ` with: ||p' >>~/` + file)
 	}
 	healthy(t, examine(t, b, "gitlatch doctor --only shells"))
 
 	result := b.Bare(`"$PREFIX/bin/gitlatch" doctor --only shells`)
-	testbed.Contains(t, result.Stdout, "FAIL  this PATH: git is "+b.Root+"/realgit/git", "mend: ")
+	testbed.Contains(t, result.Stdout, "FAIL  this PATH: git is "+b.Root+"/realgit/git", "fix: ")
 }
 
 func TestUnknownSection(t *testing.T) {

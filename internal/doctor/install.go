@@ -28,7 +28,7 @@ func (e *exam) install() {
 func (e *exam) policy() {
 	path := e.Install.Policy
 	if e.Broken != nil {
-		e.fail("policy", e.Broken.Error(), "mend that file; `gitlatch policy` checks it")
+		e.fail("policy", e.Broken.Error(), "fix that file; `gitlatch policy` checks it")
 		return
 	}
 	for _, place := range []string{path, filepath.Dir(path)} {

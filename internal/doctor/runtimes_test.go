@@ -39,7 +39,7 @@ func TestBrokenHookCommandsFailUntilFixed(t *testing.T) {
 	} {
 		b := testbed.New(t)
 		b.Write("home/.claude/settings.json", claudeHook(command))
-		b.OK(finds(t, examine(t, b, examineRuntimes), doctor.Fail, text).Mend)
+		b.OK(finds(t, examine(t, b, examineRuntimes), doctor.Fail, text).Fix)
 		healthy(t, examine(t, b, examineRuntimes))
 	}
 }

@@ -85,7 +85,7 @@ func (s *scratch) prepare() error {
 	}
 	if err := errors.Join(os.Mkdir(s.hook(""), 0o755),
 		os.WriteFile(s.hook("pre-commit"), []byte(hookText), 0o755),
-		os.WriteFile(s.hook("pre-push"), []byte(hookText), 0o755)); err != nil {
+		os.WriteFile(s.hook("pre-push"), []byte(strings.Replace(hookText, "echo", "grep -q heads/pushed || exit 0\necho", 1)), 0o755)); err != nil {
 		return err
 	}
 	if got := s.call(s.git, nil, commit...); !strings.Contains(got.stderr, hookWords) {

@@ -65,7 +65,7 @@ func (e *exam) userShells() []string {
 	return shells
 }
 
-func (e *exam) whichGit(name, mend string, shell ...string) {
+func (e *exam) whichGit(name, fix string, shell ...string) {
 	// Start-up files print what they like, and an inner sh asks in the same way under any shell.
 	const mark = "gitlatch-finds="
 	got := run(e.dir, e.env, "", append(shell, "-c", `exec /bin/sh -c 'echo "`+mark+`$(command -v git)"'`)...)
@@ -75,7 +75,7 @@ func (e *exam) whichGit(name, mend string, shell ...string) {
 	case !answered:
 		e.fail(name, "the shell ran no command: "+got.String(), "keep its start-up files from exiting, waiting or starting another shell under -c")
 	case git == "" || !files.Same(files.Resolve(e.dir, git), e.Install.Shim):
-		e.fail(name, "git is "+cmp.Or(git, "missing")+", not the shim", mend)
+		e.fail(name, "git is "+cmp.Or(git, "missing")+", not the shim", fix)
 	default:
 		e.ok(name, "git is the shim")
 	}

@@ -109,6 +109,11 @@ func (c Config) RemoteURLs() []string {
 	return urls
 }
 
+// IsPartialClone reports whether objects may be missing by design, until git fetches them.
+func (c Config) IsPartialClone() bool {
+	return slices.ContainsFunc(c, func(entry Entry) bool { return strings.HasSuffix(entry.Key, ".promisor") })
+}
+
 // IsElsewhere reports whether a URL is not a path: to git, one with a colon before any slash.
 func IsElsewhere(url string) bool {
 	start, _, _ := strings.Cut(url, "/")

@@ -36,7 +36,10 @@ func (f *Facts) headEntry(file string) (mode, object string) {
 	if f.Repo().Head == "" {
 		return "", ""
 	}
-	listing := f.Answer(f.Git.Ask("ls-tree", "-z", "--full-tree", f.Repo().Head, "--", path.Dir(file)+"/"))
+	listing, err := f.Git.Ask("ls-tree", "-z", "--full-tree", f.Repo().Head, "--", path.Dir(file)+"/").Output()
+	if !git.Exited(err, 1, 128) || !f.Config().IsPartialClone() {
+		f.Fail(err)
+	}
 	for _, entry := range git.Split(listing, "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
 		if fields := strings.Fields(about); name == file && fields[1] == "blob" {

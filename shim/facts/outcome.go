@@ -136,6 +136,18 @@ func (f *Facts) Derivation(start Start, made []git.Commit) (receipt.Derivation, 
 	return d, err
 }
 
+// HasNothingToCommit tells why a commit has failed, since git's status is the same when a hook rejects it.
+func (f *Facts) HasNothingToCommit() bool {
+	inv, repo := f.Inv, f.Repo()
+	if !inv.Is("commit") || inv.On("amend", "allow-empty") || repo.Head == "" || files.Exists(repo.GitDir+"/MERGE_HEAD") {
+		return false
+	}
+	if !inv.On("all") && len(inv.Operands) == 0 {
+		return f.Holds("diff-index", "--cached", "--quiet", repo.Head, "--")
+	}
+	return f.Answer(f.Git.Ask(append([]string{"status", "--porcelain", "--untracked-files=no", "--"}, inv.Operands...)...), 128) == ""
+}
+
 // hasPostCommit reports whether a hook could make further commits before the call ends.
 func (f *Facts) hasPostCommit() bool {
 	view := f.Unskipped()

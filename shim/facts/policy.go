@@ -71,7 +71,7 @@ func (f *Facts) PolicyAt(commit string) (*config.Policy, error) {
 	}
 	data, err := f.Git.Blob(blob, config.MaxSize+1)
 	if err != nil {
-		if f.Holds("cat-file", "-e", blob) {
+		if _, lacked := f.Git.Output("cat-file", "-e", blob); !git.Exited(lacked, 1, 128) {
 			f.Fail(err)
 		}
 		return nil, err

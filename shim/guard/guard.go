@@ -10,6 +10,7 @@ import (
 
 	"gitlatch/argv"
 	"gitlatch/config"
+	"gitlatch/internal/git"
 	"gitlatch/internal/sys/files"
 	"gitlatch/shim/facts"
 )
@@ -160,7 +161,7 @@ func repoPolicy(f *facts.Facts) []Finding {
 		finding := Trouble("policy", "this repository's "+config.RepoFile+" cannot be read", err, "")
 		finding.Do = "Fix that file in the work tree, then run the command again. `gitlatch policy` checks it."
 		return []Finding{finding}
-	case LooksAt(f.Inv):
+	case commitsOrPushes(f.Inv) || LooksAt(f.Inv) && !git.Exited(err, 128): // a partial clone has yet to fetch the file
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		f.Warn("a copy of this repository's policy is not in force: " + first)
 	}

@@ -2,8 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -143,43 +141,6 @@ func branchOf(f *facts.Facts, update git.Update) string {
 		}
 	}
 	return ""
-}
-
-// CatchUp runs the commit hooks on unchecked work, in a private checkout. If it passes, the
-// finding is inert and has the receipts, whose How is how.
-func CatchUp(f *facts.Facts, work receipt.Work, branch, how string) (Finding, error) {
-	commits := text.Count(len(work.Unchecked()), "commit")
-	missing, err := f.MissingGates(hooks.CommitEvents)
-	if err != nil {
-		return Finding{}, err
-	}
-	if len(missing) > 0 {
-		finding := restoring(f, missing)
-		finding.What = commits + " cannot be checked, because " + finding.What
-		finding.Unchecked, finding.Unable = work.Unchecked(), true
-		return finding, f.Err()
-	}
-	tree := f.TreeAt(work.Tip)
-	standard := f.Standard(tree)
-	fmt.Fprintf(os.Stderr, "gitlatch: running the commit hooks on %s that they have not passed\n", commits)
-
-	switches := f.Suspects()
-	for _, off := range offSwitches(f) {
-		if off.known || len(off.gates) > 0 {
-			switches = append(switches, off.Part)
-		}
-	}
-	trial := receipt.Trial{Git: f.Git.For(f.Inv.Without(switches...)), Config: f.Configured().Config, Hooks: f.CommitHooks(), Tree: tree, Branch: branch, Temp: f.TempDir()}
-	failure, err := trial.Run(work)
-	if err := cmp.Or(err, f.Err()); err != nil {
-		return Finding{}, err
-	}
-	finding := Finding{Inert: true, What: "the hooks passed " + commits + " late", Receipts: work.Passed(how, standard)}
-	if failure != nil {
-		finding = rejected(f, work, failure)
-	}
-	finding.Unchecked = work.Unchecked()
-	return finding, nil
 }
 
 // PlumbedReceipts returns one for the commit that a call, which plumbing lets through, puts on the branch.

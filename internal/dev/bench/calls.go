@@ -43,16 +43,16 @@ func calls() {
 	tiny := job{dir: "tiny"}
 	overrides, env := claudeOverrides()
 	gemini := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_SYSTEM=/dev/null", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0="}
-	const commit = "commit -q --amend --no-edit"
+	const commit = "commit -q --allow-empty -m x"
 	fmt.Println(overheadHeader)
 	overhead(1500, "`rev-parse HEAD`", tiny, "rev-parse HEAD")
 	overhead(1000, "`status`", tiny, "status")
 	overhead(1000, "`status` with 70 overrides", job{dir: "tiny", env: env}, overrides+"status")
-	overhead(1000, "`commit`, latched", tiny, commit)
-	overhead(300, "`commit` where git has to be asked", tiny, "--git-dir=.git "+commit)
+	overhead(1000, "`commit`", tiny, commit)
+	overhead(300, "`commit --amend`", tiny, commit+" --amend")
 	overhead(300, "`commit` in Gemini CLI's environment (bare git skips the hook)", job{dir: "tiny", env: gemini}, commit)
-	sh("tiny", "git push -qf")
-	for _, line := range []string{"add .", "config a.b c", "checkout -q main", "checkout -q -- .", "reset -q --hard", "clean -qfd", "merge -q main", "push -q", "push -qf", "st", "sh"} {
+	sh("tiny", "git reset -q --hard side; git push -qf; git gc -q")
+	for _, line := range []string{"add .", "config a.b c", "checkout -q main", "checkout -q -- .", "reset -q --hard", "clean -qfd", "merge -q main", "fetch -q", "pull -q", "push -q", "push -qf", "st", "sh"} {
 		label := map[string]string{"st": "an alias", "sh": "a shell alias that calls git"}[line]
 		if label == "" {
 			label = "`" + strings.ReplaceAll(strings.Replace(line, " -q ", " ", 1)+" ", "-q ", "")

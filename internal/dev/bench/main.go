@@ -21,13 +21,15 @@ var (
 	cli     = work + "/prefix/bin/gitlatch"
 )
 
+const anyStatus = -1
+
 // job is one command to time.
 type job struct {
 	dir    string
 	args   []string
 	env    []string
 	stdin  string
-	status int
+	status int    // or anyStatus
 	before string // a shell script, run untimed each time
 }
 
@@ -57,7 +59,7 @@ func (j job) once() time.Duration {
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || cmd.ProcessState.ExitCode() != j.status {
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || j.status != anyStatus && cmd.ProcessState.ExitCode() != j.status {
 		var said bytes.Buffer
 		again := exec.Command(j.args[0], j.args[1:]...)
 		again.Dir, again.Env, again.Stdin, again.Stderr = cmd.Dir, cmd.Env, strings.NewReader(j.stdin), &said
@@ -117,7 +119,7 @@ func main() {
 	sections := []struct {
 		name string
 		run  func()
-	}{{"calls", calls}, {"hook", hook}, {"rules", rules}, {"commands", commands}, {"large", large}, {"discard", discard}}
+	}{{"mix", mix}, {"calls", calls}, {"pushes", pushes}, {"hook", hook}, {"rules", rules}, {"commands", commands}, {"large", large}, {"discard", discard}}
 	for _, section := range sections {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], section.name) {
 			fmt.Printf("\n## %s\n\n", section.name)

@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"gitlatch/internal/hooks"
@@ -9,6 +11,55 @@ import (
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 )
+
+// CatchUp runs the commit hooks on unchecked work, in a private checkout. If it passes, the
+// finding is inert and has the receipts, whose How is how.
+func CatchUp(f *facts.Facts, work receipt.Work, branch, how string) (Finding, error) {
+	commits := text.Count(len(work.Unchecked()), "commit")
+	finding, missing, err := Missing(f, hooks.CommitEvents)
+	if err != nil {
+		return finding, err
+	}
+	if missing {
+		finding.What = commits + " cannot be checked, because " + finding.What
+		finding.Unchecked, finding.Unable = work.Unchecked(), true
+		return finding, f.Err()
+	}
+	standard := f.Standard(f.TreeAt(work.Tip))
+	fmt.Fprintf(os.Stderr, "gitlatch: running the commit hooks on %s that they have not passed\n", commits)
+
+	failure, err := TrialOf(f, work.Tip, branch).Run(work)
+	if err := cmp.Or(err, f.Err()); err != nil {
+		return Finding{}, err
+	}
+	finding = Finding{Inert: true, What: "the hooks passed " + commits + " late", Receipts: work.Passed(how, standard)}
+	if failure != nil {
+		finding = rejected(f, work, failure)
+	}
+	finding.Unchecked = work.Unchecked()
+	return finding, nil
+}
+
+// Missing returns the finding for latched gates of some events that are gone, if any are.
+func Missing(f *facts.Facts, events []string) (finding Finding, missing bool, err error) {
+	gone, err := f.MissingGates(events)
+	if len(gone) == 0 {
+		return finding, false, err
+	}
+	return restoring(f, gone), true, f.Err()
+}
+
+// TrialOf sets up a run of the commit hooks on a tip, without whatever in the call would turn them off.
+func TrialOf(f *facts.Facts, tip, branch string) *receipt.Trial {
+	switches := f.Suspects()
+	for _, off := range offSwitches(f) {
+		if off.known || len(off.gates) > 0 {
+			switches = append(switches, off.Part)
+		}
+	}
+	return &receipt.Trial{Git: f.Git.For(f.Inv.Without(switches...)), Config: f.Configured().Config,
+		Hooks: f.CommitHooks(), Tree: f.TreeAt(tip), Branch: branch, Temp: f.TempDir()}
+}
 
 // rejected words the finding for work that has not passed its hooks late either.
 func rejected(f *facts.Facts, work receipt.Work, failure *receipt.Failure) Finding {
@@ -23,7 +74,10 @@ func rejected(f *facts.Facts, work receipt.Work, failure *receipt.Failure) Findi
 	switch {
 	case failure.Unable != "":
 		finding.What = fmt.Sprintf("%s cannot check %s: %s", hook, commits, failure.Unable)
-		finding.Do, finding.Stuck, finding.Unable = "Put that right, then run the command again.", "If you cannot", true
+		finding.Do, finding.Stuck, finding.Unable = "Install what it needs, then run the command again.", "If you cannot", true
+		if failure.Output == "" {
+			finding.Do = "Put that right, then run the command again."
+		}
 		if failure.Manager != nil {
 			finding.Do = "Install " + failure.Manager.Name + ", or the project's dependencies. Then run this, and the command again:"
 			finding.Steps = []string{atTop(f, f.CommitHooks().Install(failure.Manager, failure.Event))}
