@@ -14,7 +14,7 @@ func TestTheRepositorysOwnHooks(t *testing.T) {
 		{"hook pre-commit 'no-such-linter .'", doctor.Fail, "pre-commit", "no-such-linter"},
 		{"hook pre-commit false", doctor.Note, "pre-commit", "rejects"},
 		{"linted; $PREFIX/bin/gitlatch latch; chmod -x .git/hooks/pre-commit", doctor.Fail, "this repository", "not executable"},
-		{"touch lefthook.yml; save declare", doctor.Note, "this repository", "not installed"},
+		{"echo pre-commit: >lefthook.yml; save declare", doctor.Note, "this repository", "not installed"},
 	} {
 		t.Run(c.text, func(t *testing.T) {
 			b := testbed.New(t)

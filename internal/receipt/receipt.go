@@ -60,7 +60,7 @@ type Ledger struct {
 	receipts, arrivals journal
 }
 
-// Open returns a repository's ledger. It holds the last 30,000 receipts at least.
+// Open returns a repository's ledger. It holds the last 25,000 receipts at least.
 func Open(client git.Client, repo *git.Repo, config git.Config) *Ledger {
 	return &Ledger{
 		Git: client.With("--no-replace-objects"), Repo: repo, Config: config, // a push sends the real objects
