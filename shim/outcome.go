@@ -99,13 +99,15 @@ func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
 		c.Facts.NoteHeldAfter(nil, outcome.Pushed)
 		outcome.Receipts = c.notePushed(updates)
 		return err
+	case inv.Is("commit") && ending.Status != 0: // if HEAD has moved, that was another process
+		if ending.Status == 1 && c.Facts.HasNothingToCommit() {
+			outcome.Notes = append(outcome.Notes, audit.NothingToCommit)
+		}
+		return nil
 	}
 	made, err := c.Facts.Made(c.start)
 	if err != nil {
 		return err
-	}
-	if len(made) == 0 && ending.Status == 1 && c.Facts.HasNothingToCommit() {
-		outcome.Notes = append(outcome.Notes, audit.NothingToCommit)
 	}
 	for _, commit := range made {
 		outcome.Commits = append(outcome.Commits, commit.ID)

@@ -78,7 +78,7 @@ func verify(revisions, format string) error {
 		if revisions != "" { // in CI the branch is the one that the work has been merged into
 			branch = ""
 		}
-		if finding, err = guard.CatchUp(f, work, branch, audit.ByVerify); err != nil {
+		if finding, err = guard.CatchUp(f, work, guard.TrialOf(f, work.Tip, branch), audit.ByVerify); err != nil {
 			return err
 		}
 	}

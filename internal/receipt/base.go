@@ -12,8 +12,12 @@ const mostReplays = 200
 // base returns a commit with all that the work builds on and that is not to be blamed, so that
 // the rest is what the hooks get to see. Mostly that is the parent of its oldest commit. Where
 // others' work came in later, the same merges and picks are made again without the user's own.
-func (c *checkout) base(work Work) (string, error) {
+// What a forced push replaces, if anything, is merged in too.
+func (c *checkout) base(work Work, replaced string) (string, error) {
 	commits, bases := work.affected()
+	if len(bases) == 0 && replaced != "" {
+		return replaced, nil
+	}
 	if len(bases) == 0 {
 		return "", nil
 	}
@@ -25,6 +29,9 @@ func (c *checkout) base(work Work) (string, error) {
 	}
 	// Each replay is a list of ways, of which the first that works is taken.
 	var replays [][][]string
+	if replaced != "" {
+		replays = append(replays, [][]string{merge(replaced)})
+	}
 	for _, commit := range commits {
 		if len(commit.Parents) == 1 && Excused(commit.How) {
 			replays = append(replays, [][]string{pick(commit)})

@@ -28,11 +28,7 @@ type checkout struct {
 
 // newCheckout makes an empty one in the temporary folder, under the name of the user's.
 func newCheckout(from git.Client, user *git.Repo, temp string) (*checkout, error) {
-	sweep(temp)
-	dir, err := os.MkdirTemp(temp, checkoutPrefix)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	dir, err := makeRunnableDir(temp, "/var/tmp", user.GitDir)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +42,22 @@ func newCheckout(from git.Client, user *git.Repo, temp string) (*checkout, error
 	c.git = from.In(top).With("--no-replace-objects", "-c", "core.hooksPath="+os.DevNull)
 	c.git.Online = true // a partial clone may lack the files
 	return c, os.MkdirAll(top, 0o700)
+}
+
+// makeRunnableDir makes a folder in the first of some places where programs may run. Elsewhere, no hook would count as one.
+func makeRunnableDir(places ...string) (string, error) {
+	for _, place := range places {
+		sweep(place)
+		dir, err := os.MkdirTemp(place, checkoutPrefix)
+		if err != nil {
+			continue
+		}
+		if os.WriteFile(dir+"/probe", nil, 0o700) == nil && files.Executable(dir+"/probe") {
+			return filepath.EvalSymlinks(dir)
+		}
+		_ = os.RemoveAll(dir)
+	}
+	return "", fmt.Errorf("there is no folder to run the hooks in: tried %s", strings.Join(places, ", "))
 }
 
 // sweep removes what killed runs have left. Their lock has gone with them.
@@ -179,6 +191,15 @@ func (c *checkout) makeParent(name string) bool {
 	}
 	defer top.Close()
 	return top.MkdirAll(filepath.Dir(name), 0o700) == nil
+}
+
+// makeExecutable follows links only within the checkout.
+func (c *checkout) makeExecutable(path string) error {
+	real, err := filepath.EvalSymlinks(path)
+	if _, own := files.Within(c.repo.WorkTree, real); err != nil || !own {
+		return nil // the tip does not have the script that it leads to
+	}
+	return os.Chmod(real, 0o700)
 }
 
 // linkNeighbours lets a hook that reaches out by "../" find what lies beside the user's work tree.

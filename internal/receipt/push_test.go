@@ -125,3 +125,12 @@ func TestRandomHistories(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTemporaryFolderRunsNoPrograms(t *testing.T) {
+	b := testbed.New(t)
+	if b.Bare("unshare --mount true").Code != 0 {
+		t.Skip("needs a mount namespace")
+	}
+	b.Setup("linted; sneak a.txt BAD")
+	b.Refused(`unshare --mount sh -ec 'mount -t tmpfs -o noexec none $TMPDIR; mount -t tmpfs -o noexec none /var/tmp; git push'`, "lint failed")
+}

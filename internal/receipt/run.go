@@ -47,7 +47,7 @@ func (t *Trial) checkChange(gates []hooks.Gate, tip string) (*Failure, error) {
 func (t *Trial) checkMessages(gates []hooks.Gate, work Work) (*Failure, error) {
 	const messageFile, mergeFile = ".git/COMMIT_EDITMSG", ".git/MERGE_HEAD"
 	for _, commit := range slices.Backward(work.Commits) {
-		if len(gates) == 0 || commit.How != "" {
+		if len(gates) == 0 || commit.How != "" || t.reworked[commit.ID] {
 			continue
 		}
 		object, err := t.from.With("--no-replace-objects").Read(commit.ID, 16<<20)

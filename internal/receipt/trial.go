@@ -26,11 +26,15 @@ type Trial struct {
 	Tree   hooks.Tree       // of the work's tip
 	Branch string           // that the hooks find themselves on, if any
 	Temp   string
+	// Replaced is the remote's tip, where a forced push takes its place, and URL is where to fetch it.
+	Replaced git.Update
+	URL      string
 	// Patience, if set, is how long a hook may run before it is ended and counts as having passed.
 	Patience time.Duration
 
 	*checkout
-	env argv.Env
+	env      argv.Env
+	reworked map[string]bool // commits with a message that the replaced history has
 }
 
 // Failure is why work has not passed.
@@ -72,7 +76,11 @@ func (t *Trial) try(work Work) (*Failure, error) {
 	if err := t.borrow(work.Tip, t.Branch); err != nil {
 		return nil, err
 	}
-	base, err := t.base(work)
+	replaced, err := t.replacedTip(work)
+	if err != nil {
+		return nil, err
+	}
+	base, err := t.base(work, replaced)
 	if err != nil {
 		return nil, err
 	}
@@ -89,13 +97,60 @@ func (t *Trial) try(work Work) (*Failure, error) {
 	return t.checkMessages(hooks.For(gates, []string{hooks.CommitMsg}), work)
 }
 
+// replacedTip returns the tip that the work takes the place of, if it can be had. A purge rewrites
+// every commit and prunes the old ones, but their lines and messages are still the remote's.
+func (t *Trial) replacedTip(work Work) (string, error) {
+	old := t.Replaced.Old
+	if old == "" {
+		return "", nil
+	}
+	if _, err := t.run("cat-file", "-e", old); err != nil {
+		_, _ = t.run("fetch", "-q", "--no-tags", "--refmap=", "--no-recurse-submodules", "--", t.URL, t.Replaced.Ref) // without it the hooks see more
+	}
+	messages := func(revisions ...string) ([]string, error) {
+		out, err := t.git.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), "rev-list", "--ignore-missing", "--format=%B%x00", "--stdin").Output()
+		return git.Split(out, "\x00\n"), err // each after a line of "commit ID"
+	}
+	before, err := messages(old, "^"+work.Tip)
+	if len(before) == 0 || err != nil {
+		return "", err
+	}
+	published := map[string]bool{}
+	for _, entry := range before {
+		_, message, _ := strings.Cut(entry, "\n")
+		published[message] = true
+	}
+	after, err := messages(append(git.Not(work.Bases...), work.Tip)...)
+	t.reworked = map[string]bool{}
+	for _, entry := range after {
+		header, message, _ := strings.Cut(entry, "\n")
+		t.reworked[strings.TrimPrefix(header, "commit ")] = published[message]
+	}
+	return old + "^{commit}", err
+}
+
+// Passed returns the receipts for work that Run has passed. how is audit.AtPush or audit.ByVerify.
+func (t *Trial) Passed(work Work, how string, standard Standard) []Receipt {
+	_, bases := work.affected()
+	receipts := []Receipt{{Commit: work.Tip, How: how, Digest: standard.Digest, Gates: standard.Gates, Bases: bases}}
+	if tip := work.Commits[0]; Excused(tip.How) { // its own lines stay blameless
+		receipts[0].How = tip.How
+	}
+	for _, commit := range work.Commits[1:] {
+		if commit.How == "" && !t.reworked[commit.ID] {
+			receipts = append(receipts, Receipt{Commit: commit.ID, How: part, Bases: commit.Parents})
+		}
+	}
+	return receipts
+}
+
 // installHooks gives the checkout the user's hooks, with the tip's version of each tracked file, and returns its gates.
 func (t *Trial) installHooks() ([]hooks.Gate, *Failure, error) {
 	folder, sources := t.Hooks.Folder.Path, t.Hooks.Sources(t.Tree)
 	_, tracked := t.Hooks.InWorkTree(folder)
 	var problems []error
 	// husky's stubs find its scripts by their own path, so a link would lead back to the user's.
-	if own := t.inside(folder); own != folder && (!tracked || filepath.Base(folder) == "_" && t.makeParent(own[len(t.repo.WorkTree)+1:])) {
+	if own := t.inside(folder); own != folder && (!tracked || hooks.IsStubFolder(folder) && t.makeParent(own[len(t.repo.WorkTree)+1:])) {
 		problems = append(problems, copyAll(folder, own, t.relink))
 	}
 	off := t.Hooks.OffSettings(t.Git.Env.Get("XDG_CONFIG_HOME"))
@@ -117,6 +172,13 @@ func (t *Trial) installHooks() ([]hooks.Gate, *Failure, error) {
 		_, err := t.run("config", "--add", "core.hooksPath", setting)
 		problems = append(problems, err)
 	}
+	for _, gate := range t.Hooks.Gates {
+		// A hook may be tracked without its execute bit, and given one in each checkout.
+		if own := t.inside(filepath.Join(folder, gate.Event)); gate.Name == "" && files.Exists(own) && !files.Executable(own) {
+			_, err := t.run("config", "--add", "core.fileMode", "false")
+			problems = append(problems, err, t.makeExecutable(own))
+		}
+	}
 	place := t.Hooks.Place
 	place.Repo, place.Dir = t.repo, t.repo.WorkTree
 	gates := hooks.For(place.Gates(config), t.Hooks.Events)
@@ -136,7 +198,7 @@ func (t *Trial) missingGate(gates []hooks.Gate) *Failure {
 	folder := t.Hooks.Folder.Path
 	for _, event := range t.Hooks.Events {
 		script, _ := hooks.WorkTree(t.inside(filepath.Dir(folder)))(event)
-		if filepath.Base(folder) == "_" && !hooks.Idle(script) && !slices.ContainsFunc(gates, func(g hooks.Gate) bool { return g.Event == event && !g.Idle }) {
+		if hooks.IsStubFolder(folder) && !hooks.Idle(script) && !slices.ContainsFunc(gates, func(g hooks.Gate) bool { return g.Event == event && !g.Idle }) {
 			failure := &Failure{Event: event, Unable: folder + " is missing, or its files were changed"}
 			for i := range hooks.Managers {
 				if hooks.Managers[i].Owns(folder, t.user) {

@@ -119,21 +119,6 @@ func (w Work) affected() (commits []Commit, bases []string) {
 	return commits, bases
 }
 
-// Passed returns the receipts for work whose net change the hooks have passed. how is audit.AtPush or audit.ByVerify.
-func (w Work) Passed(how string, standard Standard) []Receipt {
-	_, bases := w.affected()
-	receipts := []Receipt{{Commit: w.Tip, How: how, Digest: standard.Digest, Gates: standard.Gates, Bases: bases}}
-	if tip := w.Commits[0]; Excused(tip.How) { // its own lines stay blameless
-		receipts[0].How = tip.How
-	}
-	for _, commit := range w.Commits {
-		if commit.How == "" && commit.ID != w.Tip {
-			receipts = append(receipts, Receipt{Commit: commit.ID, How: part, Bases: commit.Parents})
-		}
-	}
-	return receipts
-}
-
 // Amended returns the receipt of a commit that takes the place of old, where the hooks saw only
 // what it changes in old. So it is no better than old was.
 func (l *Ledger) Amended(receipt Receipt, old string, standard Standard) (Receipt, bool, error) {

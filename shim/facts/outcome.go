@@ -139,7 +139,7 @@ func (f *Facts) Derivation(start Start, made []git.Commit) (receipt.Derivation, 
 // HasNothingToCommit tells why a commit has failed, since git's status is the same when a hook rejects it.
 func (f *Facts) HasNothingToCommit() bool {
 	inv, repo := f.Inv, f.Repo()
-	if !inv.Is("commit") || inv.On("amend", "allow-empty") || repo.Head == "" || files.Exists(repo.GitDir+"/MERGE_HEAD") {
+	if inv.On("amend", "allow-empty") || repo.Head == "" || files.Exists(repo.GitDir+"/MERGE_HEAD") {
 		return false
 	}
 	if !inv.On("all") && len(inv.Operands) == 0 {

@@ -14,7 +14,7 @@ import (
 
 // CatchUp runs the commit hooks on unchecked work, in a private checkout. If it passes, the
 // finding is inert and has the receipts, whose How is how.
-func CatchUp(f *facts.Facts, work receipt.Work, branch, how string) (Finding, error) {
+func CatchUp(f *facts.Facts, work receipt.Work, trial *receipt.Trial, how string) (Finding, error) {
 	commits := text.Count(len(work.Unchecked()), "commit")
 	finding, missing, err := Missing(f, hooks.CommitEvents)
 	if err != nil {
@@ -28,11 +28,11 @@ func CatchUp(f *facts.Facts, work receipt.Work, branch, how string) (Finding, er
 	standard := f.Standard(f.TreeAt(work.Tip))
 	fmt.Fprintf(os.Stderr, "gitlatch: running the commit hooks on %s that they have not passed\n", commits)
 
-	failure, err := TrialOf(f, work.Tip, branch).Run(work)
+	failure, err := trial.Run(work)
 	if err := cmp.Or(err, f.Err()); err != nil {
 		return Finding{}, err
 	}
-	finding = Finding{Inert: true, What: "the hooks passed " + commits + " late", Receipts: work.Passed(how, standard)}
+	finding = Finding{Inert: true, What: "the hooks passed " + commits + " late", Receipts: trial.Passed(work, how, standard)}
 	if failure != nil {
 		finding = rejected(f, work, failure)
 	}

@@ -12,6 +12,7 @@ import (
 	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
 	"gitlatch/internal/receipt"
+	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/text"
 	"gitlatch/shim/facts"
 )
@@ -63,7 +64,14 @@ func uncheckedAmong(f *facts.Facts, updates []git.Update) ([]Finding, error) {
 			findings = append(findings, finding)
 			continue
 		}
-		finding, err = CatchUp(f, work, branchOf(f, tip.Update), audit.AtPush)
+		trial := TrialOf(f, id, branchOf(f, tip.Update))
+		if f.Inside != nil && mayForce(f.Inv) && id == tip.New {
+			trial.Replaced, trial.URL = tip.Update, f.Inside.URL
+			if path := files.Resolve(f.Dir, trial.URL); files.Exists(path) { // the checkout is elsewhere
+				trial.URL = path
+			}
+		}
+		finding, err = CatchUp(f, work, trial, audit.AtPush)
 		findings = append(findings, finding)
 		if !finding.Inert || err != nil {
 			return findings, err
