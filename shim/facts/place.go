@@ -17,14 +17,23 @@ import (
 func (f *Facts) TempDir() string { return cmp.Or(f.Inv.Env.Get("TMPDIR"), "/tmp") }
 
 // ThrowAway reports whether the repository is below the temporary folder and has no remote on
-// another machine. A temporary folder that holds the home folder holds projects too, and does not count.
+// another machine. A temporary folder that is the home folder holds projects, and does not count.
 func (f *Facts) ThrowAway() bool {
 	temp, err := filepath.EvalSymlinks(f.TempDir())
 	if err != nil || temp == "/" || files.Same(temp, f.Inv.Env.Get("HOME")) {
 		return false
 	}
 	_, below := files.Within(temp, f.Repo().CommonDir)
-	return below && !slices.ContainsFunc(f.ConfigWithout(f.Suspects()).RemoteURLs(), git.IsElsewhere)
+	return below && f.staysHere()
+}
+
+// staysHere reports whether no remote is on another machine, the one that a push names included.
+func (f *Facts) staysHere() bool {
+	urls := f.ConfigWithout(f.Suspects()).RemoteURLs()
+	if f.Inv.Is("push", "send-pack") {
+		urls = append(urls, f.Inv.Operand(0), f.Inv.Value("repo"))
+	}
+	return !slices.ContainsFunc(urls, git.IsElsewhere)
 }
 
 // isHermetic recognises a test suite's repository, wherever it is: it has no remote, was never
@@ -41,7 +50,11 @@ func (f *Facts) isHermetic() bool {
 // Binds reports whether a setting from config of a scope is enforced here. The user's global
 // hooks and signing are meant for their projects, and tools turn them off in scratch repositories.
 func (f *Facts) Binds(scope string) bool {
-	return scope != "global" && scope != "system" || !f.ThrowAway() && !f.isHermetic()
+	if scope != "global" && scope != "system" {
+		return true
+	}
+	scratch := f.ThrowAway() || f.isHermetic() || f.IsCheckpoint() && f.staysHere()
+	return !scratch
 }
 
 // IsCheckpoint reports whether the repository lies over a work tree that belongs to another.
@@ -72,6 +85,9 @@ func (f *Facts) Draft() bool {
 	}
 	refspecs := inv.Operands[min(1, len(inv.Operands)):]
 	if len(refspecs) == 0 {
+		if slices.ContainsFunc(f.Config(), widensPush) {
+			return false
+		}
 		refspecs = []string{branch, cmp.Or(f.Config().Get("branch."+branch+".merge"), branch)}
 	}
 	return !slices.ContainsFunc(refspecs, func(refspec string) bool {
@@ -81,4 +97,10 @@ func (f *Facts) Draft() bool {
 		}
 		return !f.Policy.IsDraft(strings.TrimPrefix(target, "refs/heads/"))
 	})
+}
+
+// widensPush reports whether a setting can make a plain push send other branches too.
+func widensPush(entry git.Entry) bool {
+	_, name := git.Subsection(entry.Key, "remote")
+	return name == "push" || name == "mirror" || entry.Key == "push.default" && entry.Value == "matching"
 }
