@@ -184,6 +184,20 @@ func TestForcePush_hasNoRace(t *testing.T) {
 	}
 }
 
+func TestForcePush_startsNoProcessPerItem(t *testing.T) {
+	b := pushBed(t, "")
+	b.Policy("branches.protected = ['safe/**']")
+	fakeGit(b, `echo >> $CASE/calls; exec $REAL "$@"`)
+	calls := func(n string) string {
+		b.Setup(pushFunctions + `there 'for i in $(seq ` + n + `); do git switch -qC b/$i main; work ` + n + `-$i; done; git push -qf origin "refs/heads/b/*"'
+			for i in $(seq ` + n + `); do git branch -f safe/$i main; done; git push -q origin 'refs/heads/safe/*'
+			work next; for i in $(seq ` + n + `); do git branch -f safe/$i main; git branch -f b/$i main; done; rm ../calls`)
+		b.Refused("git push -f --all", "would drop "+n+" commits")
+		return b.Setup("wc -l <../calls").Stdout
+	}
+	equal(t, "calls of git", calls("2"), calls("20"))
+}
+
 func TestForcePush_protectedBranch(t *testing.T) {
 	b := pushBed(t, "")
 	for _, glob := range []string{"ma*", "refs/heads/main"} {

@@ -118,7 +118,8 @@ func TestRealTools_behaveAsOnBareGit(t *testing.T) {
 		t.Run(use.name, func(t *testing.T) {
 			start := terminalFunctions
 			for program := range strings.FieldsSeq(use.needs) {
-				if path, _ := exec.LookPath(program); program == "go" { // go test puts it on PATH
+				if program == "go" { // go test puts it on PATH
+					path, _ := exec.LookPath(program)
 					start += "PATH=$PATH:" + filepath.Dir(path) + "\n"
 				} else {
 					testbed.Need(t, program)
@@ -129,7 +130,7 @@ func TestRealTools_behaveAsOnBareGit(t *testing.T) {
 				b.Policy(policy)
 				b.Env = []string{"GIT_AUTHOR_DATE=@1000000000 +0000", "GIT_COMMITTER_DATE=@1000000000 +0000",
 					"npm_config_audit=false", "npm_config_update_notifier=false"}
-				b.Setup("hooks .git/hooks\n" + use.setup)
+				b.Setup("hooks .git/hooks\n" + use.setup + "\ncd $CASE/repo; published")
 				result := run(b, start+use.use)
 				state := b.Setup("git for-each-ref; git status -s; git -C ../remote.git for-each-ref").Stdout
 				all := strings.Join([]string{result.Stdout, result.Stderr, strings.Join(b.Hooks(), " "), state}, "\n---\n")

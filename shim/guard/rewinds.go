@@ -140,7 +140,8 @@ func (p *push) named(updates []git.Update) []git.Update {
 	if len(updates) == 0 {
 		return nil
 	}
-	refs, _ := p.remote.refs() // where the remote cannot be reached, git says so
+	refs, err := p.remote.refs()
+	p.Fail(err)
 	for i := range updates {
 		update := &updates[i]
 		for _, ref := range []string{update.Ref, "refs/" + update.Ref, "refs/heads/" + p.branchOf(update.Ref), "refs/tags/" + update.Ref} {
