@@ -63,7 +63,9 @@ func readIDs(path string) ([]string, error) {
 func (f *Facts) NoteHeldBefore() {
 	switch inv := f.Inv; {
 	case f.KnownRepo() == nil || f.ByGit || inv.ReadOnly():
-	case inv.Is("reflog", "gc", "fast-import", "filter-branch", "filter-repo"), inv.Is("branch", "update-ref") && inv.On("delete", "D", "d"):
+	case inv.Is("reflog", "gc", "fast-import", "filter-branch", "filter-repo"),
+		inv.Is("branch") && inv.On("delete", "D") && !inv.On("remotes"),
+		inv.Is("update-ref") && inv.On("d") && strings.HasPrefix(inv.Operand(0), "refs/heads/"):
 		held, _ := f.heldByGit() // a damaged repository must be free to repair itself
 		noted, _ := readIDs(f.heldPath())
 		slices.Sort(held)
