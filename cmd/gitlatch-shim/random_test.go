@@ -65,6 +65,7 @@ var (
 	}
 	marks = regexp.MustCompile(`mark\d{4}`)
 	// These may destroy work whose marks live on: in a file that is merged, or in HEAD's reflog.
+	// So may any that drops a staged version of a file.
 	leavesMarks = regexp.MustCompile(`checkout -m|autostash|merge-file|apply|^branch`)
 	// After these, undo restores HEAD and the index too, and not only what was lost.
 	takesAllBack = regexp.MustCompile(`^(reset|restore|rm|mv|clean|read-tree|worktree|cherry-pick|revert|am|rebase -|checkout (-f|.*-- ))|--abort`)
@@ -154,7 +155,7 @@ func (r *round) play() (saved bool, err error) {
 		return false, fmt.Errorf("nothing is lost, so nothing is to be said")
 	case !saved:
 		return false, nil
-	case len(lost) == 0 && !leavesMarks.MatchString(command):
+	case len(lost) == 0 && !r.staged && !leavesMarks.MatchString(command):
 		return true, fmt.Errorf("a snapshot of nothing")
 	}
 

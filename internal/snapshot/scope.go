@@ -71,7 +71,7 @@ type scope struct {
 	indexOnly  bool     // the call writes no file
 	editsOnly  bool     // only a hook writes files
 	careful    bool     // git stops before it overwrites anything but an ignored file
-	merges     bool     // it may also write a path that no tree has, in a folder that one side has renamed
+	merges     bool     // and is careful only if it fast-forwards
 	only       []string // the call stays below these paths
 	files      []string // paths that the call names, which it may write whether or not they are tracked
 	sweeps     sweep
@@ -114,10 +114,11 @@ func (h *Held) scopeOf(call Call) scope {
 		}
 	case "commit":
 		s = scope{editsOnly: true}
-	case "merge":
+	case "merge": // a true merge that fails cleans up with reset --hard
 		s.merges = !inv.On("ff-only")
-		s.careful = switches && !inv.On("abort", "continue", "autostash") && inv.Value("strategy") == "" &&
-			len(inv.Operands) < 2 && !config.Bool("merge.autostash", false)
+		s.careful = switches && len(inv.Operands) < 2 && !inv.Off("ff") && !inv.On("abort", "continue", "autostash", "strategy") &&
+			config.Bool("merge.ff", true) && !config.Bool("merge.autostash", false) && config.Get("branch."+h.store.Repo.Branch+".mergeoptions") == "" &&
+			(inv.Operand(0) != "FETCH_HEAD" || !fetchedSeveral(h.store.Repo))
 	case "mv":
 		s.words = nil
 		if allLiteral && len(s.files) > 1 {
@@ -203,6 +204,12 @@ func (h *Held) revisionWords(call Call) []string {
 		words = append(words, "@{upstream}") // last, since git stops reading if there is none
 	}
 	return words
+}
+
+// fetchedSeveral reports whether FETCH_HEAD stands for more than one commit to merge.
+func fetchedSeveral(repo *git.Repo) bool {
+	fetched, _ := files.Read(repo.GitDir+"/FETCH_HEAD", 1<<16, 0)
+	return strings.Count(string(fetched), "\t\t") > 1
 }
 
 func isRange(word string) bool { return strings.Contains(word, "..") && !strings.Contains(word, "../") }

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -60,19 +59,10 @@ func (h *Held) survey(c *checkout, s scope) error {
 }
 
 // surveyCareful holds only what stands where the call will put a new file. It is not done if
-// the call turns out to name a path.
+// the call turns out to name a path, or to be a true merge.
 func (c *checkout) surveyCareful(s scope) (done bool, err error) {
-	// Listing the untracked files would slow a merge in a large checkout by a third.
-	const smallIndex = 512 << 10
-	if index, err := os.Stat(c.gitDir + "/index"); s.merges && err == nil && index.Size() < smallIndex {
-		c.listing, err = c.startListing(nil, "--cached", "--others", "--directory").Output()
-		if err != nil {
-			return false, nil
-		}
-		return true, c.noteUntracked(scope{words: s.words})
-	}
 	reach, err := c.reach(s)
-	if git.Exited(err, 128) || err == nil && len(c.named) == 0 && len(s.files) > 0 {
+	if git.Exited(err, 128) || err == nil && (len(c.named) == 0 && len(s.files) > 0 || s.merges && !c.fastForwards()) {
 		return false, nil
 	}
 	taken := c.inTheWay(reach)
@@ -84,6 +74,17 @@ func (c *checkout) surveyCareful(s scope) (done bool, err error) {
 		return false, nil
 	}
 	return true, cmp.Or(err, c.noteTrees(taken))
+}
+
+// fastForwards reports whether merging the named commit only moves HEAD, or does nothing.
+func (c *checkout) fastForwards() bool {
+	if len(c.named) != 1 {
+		return false
+	}
+	kind := c.git.Start("cat-file", "-t", c.named[0]) // git may make a merge commit for a tag
+	base, _ := c.git.Output("merge-base", "HEAD", c.named[0])
+	object, _ := kind.Output()
+	return object == "commit\n" && (base == c.before.commit+"\n" || base == c.named[0]+"\n")
 }
 
 // row is a path that git status lists.
