@@ -31,7 +31,7 @@ func (h *Held) compare(c *checkout, killed bool) *comparison {
 	c.aim(h.store.Git)
 	c.git = c.git.With(h.quiet...)
 	c.converts = len(h.quiet) > 0 || h.call.Config.Bool("core.autocrlf", false) || files.Exists(c.abs(".gitattributes"))
-	clear(c.isFolder)
+	clear(c.seen)
 	n.removed = c.kind != mainTree && !files.Exists(c.abs(".git"))
 	unheld := 0
 	for name, e := range c.paths {

@@ -192,3 +192,23 @@ func detach(stored string) error {
 	}
 	return os.Rename(own, stored)
 }
+
+func (e *entry) copyTo(path string) error {
+	content, err := e.open()
+	if err != nil {
+		return err
+	}
+	return content.writeTo(path)
+}
+
+func (e *entry) id(like string) string {
+	content, err := e.open()
+	if err != nil {
+		return ""
+	}
+	if content.size > searchedSize {
+		_ = content.Close()
+		return ""
+	}
+	return content.id(like)
+}

@@ -1,15 +1,11 @@
 package snapshot
 
 import (
-	"cmp"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"gitlatch/internal/git"
-	"gitlatch/internal/sys/files"
 )
 
 // Past these limits, content counts as lost without a search. So it does whenever git fails to answer.
@@ -99,18 +95,6 @@ func (n *comparison) dropStillHeld(work, staged map[string]string) {
 	}
 }
 
-func (e *entry) id(like string) string {
-	content, err := e.open()
-	if err != nil {
-		return ""
-	}
-	if content.size > searchedSize {
-		_ = content.Close()
-		return ""
-	}
-	return content.id(like)
-}
-
 // nearAtHand returns the content that the index has at the same paths, and that is new in HEAD, the
 // latest stash or the last merge. Most calls that lose nothing end here, whatever the size of the checkout.
 func (n *comparison) nearAtHand(work, staged map[string]string) map[string]bool {
@@ -172,171 +156,4 @@ func (c *checkout) objectsOf(roots []string) map[string]bool {
 		objects[id] = true
 	}
 	return objects
-}
-
-// convert allows for line endings and filters, by which git stores a file under another id. It
-// drops staged content that its file still has, and reports whether any id in work has changed.
-func (n *comparison) convert(work, staged map[string]string) (changed bool) {
-	if !n.converts {
-		return false
-	}
-	var present, held []string
-	for name := range staged {
-		if info := n.occupant(name); info != nil && info.Mode().IsRegular() {
-			present = append(present, name)
-		}
-	}
-	for name, id := range n.convertedIDs(n.workTree, present) {
-		if staged[name] == id {
-			delete(staged, name)
-		}
-	}
-	scratch, err := os.MkdirTemp("", "gitlatch-")
-	if err != nil {
-		return false
-	}
-	defer os.RemoveAll(scratch)
-	made := map[string]bool{}
-	for name, id := range work {
-		if e := n.paths[name]; id != "" && !isLink(e.mode) && makeFolders(filepath.Dir(scratch+"/"+name), scratch, made) == nil && e.copyTo(scratch+"/"+name) == nil {
-			held = append(held, name)
-		}
-	}
-	for dir := range made {
-		_ = copyFile(n.workTree+dir[len(scratch):]+"/.gitattributes", dir+"/.gitattributes")
-	}
-	_ = copyFile(n.abs(".gitattributes"), scratch+"/.gitattributes")
-	for name, id := range n.convertedIDs(scratch, held) {
-		changed = changed || work[name] != id
-		work[name] = id
-	}
-	return changed
-}
-
-func (n *comparison) convertedIDs(workTree string, names []string) map[string]string {
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.ContainsAny(name, "\n\r\"") })
-	if len(names) == 0 {
-		return nil
-	}
-	client := n.git.In(workTree).With("--git-dir="+n.gitDir, "--work-tree="+workTree)
-	out, _ := client.Feed(lines(names, "\n"), "hash-object", "--stdin-paths").Output()
-	ids := map[string]string{}
-	for i, id := range strings.Fields(out) {
-		ids[names[i]] = id
-	}
-	return ids
-}
-
-func (e *entry) copyTo(path string) error {
-	content, err := e.open()
-	if err != nil {
-		return err
-	}
-	return content.writeTo(path)
-}
-
-// carriedOver reports whether a file has changed and still has its edits, as after apply or an
-// autostash: merging them into it once more changes nothing.
-func (n *comparison) carriedOver(name string) bool {
-	e := n.paths[name]
-	if len(e.index) != 1 || e.unmerged() || isLink(e.mode) || n.status[name].unstaged != 'M' && n.status[name].staged != 'M' {
-		return false
-	}
-	base, errBase := n.git.Blob(objectOf(e.index[0]), smallFile+1)
-	now, errNow := files.Read(n.abs(name), smallFile, 0)
-	if errBase != nil || errNow != nil || e.content == nil || len(base) > smallFile {
-		return false
-	}
-	merged, err := n.mergeFiles(string(now), string(base), *e.content)
-	return err == nil && merged == string(now)
-}
-
-// onlyConflicts reports whether a file was as git wrote it at a conflict. Not every command leaves
-// a record of that in AUTO_MERGE.
-func (n *comparison) onlyConflicts(name string) bool {
-	e := n.paths[name]
-	if len(e.index) < 2 || e.content == nil {
-		return false
-	}
-	stages := map[string]string{} // a file that both sides add has no base
-	for _, indexed := range e.index {
-		content, err := n.git.Blob(objectOf(indexed), smallFile+1)
-		if err != nil || len(content) > smallFile {
-			return false
-		}
-		stages[indexed[len(indexed)-1:]] = string(content)
-	}
-	merged, _ := n.mergeFiles(stages["2"], stages["1"], stages["3"])
-	return merged != "" && withoutLabels(merged) == withoutLabels(*e.content)
-}
-
-func withoutLabels(conflicted string) string {
-	var plain strings.Builder
-	for line := range strings.Lines(conflicted) {
-		if marker, _, _ := strings.Cut(line, " "); among("<<<<<<< ||||||| >>>>>>>", marker) {
-			line = marker + "\n"
-		}
-		plain.WriteString(line)
-	}
-	return plain.String()
-}
-
-func (c *checkout) mergeFiles(ours, base, theirs string) (string, error) {
-	scratch, err := os.MkdirTemp("", "gitlatch-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	for name, content := range map[string]string{"/ours": ours, "/base": base, "/theirs": theirs} {
-		if err := os.WriteFile(scratch+name, []byte(content), 0o600); err != nil {
-			return "", err
-		}
-	}
-	return c.git.Output("merge-file", "--stdout", scratch+"/ours", scratch+"/base", scratch+"/theirs")
-}
-
-// lostBlobs returns the staged content that is nowhere else.
-func (c *checkout) lostBlobs() []string {
-	var blobs []string
-	for _, e := range c.paths {
-		if e.staged {
-			blobs = append(blobs, objectOf(e.index[0]))
-		}
-	}
-	return blobs
-}
-
-// packStaged keeps the staged content that git gc would take. What is in a commit is left out, so
-// that a purge of that commit takes it.
-func (c *checkout) packStaged(path string) (int64, error) {
-	wanted := c.lostBlobs()
-	if c.autoMerge != "" { // what a merge made of two sides is no loss, and is in no commit either
-		merged := c.objectsOf([]string{c.autoMerge})
-		for _, e := range c.paths {
-			if e.unlikeHead && len(e.index) == 1 && merged[objectOf(e.index[0])] {
-				wanted = append(wanted, objectOf(e.index[0]))
-			}
-		}
-	}
-	if !files.Exists(c.commonDir) { // a submodule's repository, which is saved as files
-		return 0, nil
-	}
-	gone := missing(c.git, wanted)
-	return pack(c.git, slices.DeleteFunc(wanted, func(id string) bool { return gone[id] }), path)
-}
-
-func pack(client git.Client, revisions []string, path string) (int64, error) {
-	if len(revisions) == 0 {
-		return 0, nil
-	}
-	_ = os.Remove(path) // left by a process that was killed here
-	query := client.Feed(lines(revisions, "\n"), "pack-objects", "--revs", "--stdout", "-q", "--missing=allow-any")
-	if err := cmp.Or(blob{ReadCloser: query, mode: 0o600}.writeTo(path), query.Close()); err != nil {
-		return 0, err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
 }

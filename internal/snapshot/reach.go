@@ -140,14 +140,14 @@ func (c *checkout) reachOfHistory(near []string) ([]string, error) {
 	tips, err := existing(c.git, revisions)
 	slices.Sort(tips)
 	tips = slices.DeleteFunc(slices.Compact(tips), func(tip string) bool { return tip == "" })
-	if err != nil || len(tips) == 0 {
+	if err != nil || len(tips) == 0 || len(tips) == 1 && !c.fromRoot {
 		return nil, err
 	}
 	base, err := c.git.Output(append([]string{"merge-base", "--octopus"}, tips...)...)
 	if err != nil && !git.Exited(err, 1) {
 		return nil, err
 	}
-	if base != "" && len(tips) > 1 { // a lone tip is a rebase from the root
+	if base != "" && !c.fromRoot {
 		tips = append(tips, "--not", strings.TrimSpace(base)+"^@")
 	}
 	commits, err := c.git.Output(append([]string{"rev-list"}, tips...)...)

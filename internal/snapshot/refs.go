@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -182,31 +181,4 @@ func (h *Held) settleRefs() (notes []string) {
 	}
 	h.branches = slices.DeleteFunc(h.branches, func(b branch) bool { return !unreachable[b.commit] })
 	return notes
-}
-
-func (s *state) lostCommits() []string {
-	var commits []string
-	for _, entry := range s.stashes {
-		commits = append(commits, entry.commit)
-	}
-	for _, b := range s.branches {
-		commits = append(commits, b.commit)
-	}
-	return commits
-}
-
-// packCommits leaves out only what a local branch has: a remote's branch goes at the next fetch --prune.
-func (h *Held) packCommits() (int64, error) {
-	revisions := h.lostCommits()
-	if len(revisions) == 0 {
-		return 0, nil
-	}
-	tips, _ := branchTips(h.repoGit()) // without them the pack is only larger
-	stored, _ := existing(h.repoGit(), slices.Collect(maps.Values(tips)))
-	for _, tip := range stored {
-		if tip != "" {
-			revisions = append(revisions, "^"+tip)
-		}
-	}
-	return pack(h.repoGit(), revisions, h.about.dir+commitsPack)
 }

@@ -227,7 +227,7 @@ func (r *restoration) restoreIndexed() error {
 }
 
 func (c *checkout) restoreSaved() error {
-	clear(c.isFolder)
+	clear(c.seen)
 	var made []string
 	for _, name := range c.names() {
 		e := c.paths[name]
@@ -278,7 +278,8 @@ func (c *checkout) makeWay(dir string, made *[]string) error {
 		return err
 	}
 	_ = os.Remove(c.abs(dir))
-	c.isFolder[dir], *made = true, append(*made, dir)
+	delete(c.seen, dir)
+	*made = append(*made, dir)
 	return makePrivate(c.abs(dir))
 }
 

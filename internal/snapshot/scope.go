@@ -42,6 +42,8 @@ func Harmless(inv *argv.Invocation) bool {
 		return !inv.On("force") || inv.On("dry-run")
 	case "reset":
 		return inv.On("soft") && !inv.On("hard", "mixed", "merge", "keep")
+	case "sparse-checkout":
+		return among("check-rules list", first)
 	case "stash":
 		return among("create store", inv.Verb)
 	case "submodule":
@@ -68,17 +70,19 @@ func among(list, word string) bool {
 // scope is how much of a checkout is looked at. Its zero value is right for any call that writes
 // files from trees. The rest either saves time, or covers a command that deletes untracked files.
 type scope struct {
-	indexOnly  bool     // the call writes no file
-	editsOnly  bool     // only a hook writes files
-	careful    bool     // git stops before it overwrites anything but an ignored file
-	merges     bool     // and is careful only if it fast-forwards
-	only       []string // the call stays below these paths
-	files      []string // paths that the call names, which it may write whether or not they are tracked
-	sweeps     sweep
-	submodules bool // the call may enter them
-	removes    bool // and take them away
-	words      []string
-	history    bool // it may check out any commit between HEAD and the words
+	indexOnly    bool     // the call writes no file
+	editsOnly    bool     // only a hook writes files
+	careful      bool     // git stops before it overwrites anything but an ignored file
+	merges       bool     // and is careful only if it fast-forwards
+	only         []string // the call stays below these paths
+	files        []string // paths that the call names, which it may write whether or not they are tracked
+	sweeps       sweep
+	submodules   bool // the call may enter them
+	removes      bool // and take them away
+	words        []string
+	history      bool // it may check out any commit between HEAD and the words
+	fromRoot     bool // or any before them
+	runsPrograms bool // which may delete untracked files of their own, and that is not the call's doing
 }
 
 // sweep says which untracked files a call may delete or overwrite, wherever they are.
@@ -99,6 +103,10 @@ func (h *Held) scopeOf(call Call) scope {
 	allLiteral := len(s.files) == len(inv.Operands) && !inv.On("pathspec-from-file")
 	switches := !recurses && !inv.Doubtful && !inv.On("force", "discard-changes", "merge", "conflict", "patch", "pathspec-from-file")
 
+	if inv.On("prefix") || inv.Value("strategy") == "subtree" || strings.HasPrefix(inv.Value("strategy-option"), "subtree") {
+		s.sweeps = sweepAll // the paths are not those of the tree
+	}
+
 	switch inv.Command {
 	case "am":
 		if inv.On("3way", "continue", "resolved", "skip") || config.Bool("am.threeway", false) { // a patch names no tree
@@ -106,6 +114,8 @@ func (h *Held) scopeOf(call Call) scope {
 		}
 	case "apply":
 		s.indexOnly = inv.On("cached")
+	case "bisect":
+		s.runsPrograms = true
 	case "checkout":
 		s.careful = switches && inv.Separator < 0 && len(inv.Operands) < 2 && len(s.files) == len(inv.Operands) &&
 			!slices.ContainsFunc(s.files, func(name string) bool { return files.Exists(h.store.Repo.WorkTree + "/" + name) })
@@ -130,6 +140,8 @@ func (h *Held) scopeOf(call Call) scope {
 		}
 	case "read-tree":
 		s.indexOnly = !inv.On("u")
+	case "rebase":
+		s.fromRoot, s.runsPrograms = inv.On("root"), inv.On("exec", "interactive", "continue", "skip")
 	case "reset":
 		s.indexOnly = !inv.On("hard", "merge", "keep") && !inv.Doubtful
 	case "restore", "rm":
@@ -183,7 +195,7 @@ func (h *Held) revisionWords(call Call) []string {
 	}
 	first := inv.Operand(0)
 	switch {
-	case first == "-":
+	case first == "-" && len(words) > 0:
 		words[0] = "@{-1}"
 	case inv.Is("checkout", "switch") && len(words) == 1: // git guesses a remote's branch
 		for _, entry := range call.Config {

@@ -38,7 +38,7 @@ type checkout struct {
 	sparse    []string // absent, and marked skip-worktree
 	listing   string   // the answer of ls-files
 	tracked   map[string]bool
-	isFolder  map[string]bool
+	seen      map[string]fs.FileInfo
 	named     []string // the commits and trees that the call names
 	autoMerge string   // the tree that the last merge wrote, conflict markers included
 	converts  bool     // git may change line endings, or run a filter
@@ -95,7 +95,7 @@ type branch struct{ name, commit, remote, merge string }
 
 func newCheckout(kind kind, workTree, gitDir, commonDir string) *checkout {
 	return &checkout{kind: kind, workTree: workTree, gitDir: gitDir, commonDir: commonDir,
-		paths: map[string]*entry{}, folders: map[string]fs.FileMode{}, pending: map[string]string{}, isFolder: map[string]bool{}}
+		paths: map[string]*entry{}, folders: map[string]fs.FileMode{}, pending: map[string]string{}, seen: map[string]fs.FileInfo{}}
 }
 
 func checkoutOf(repo *git.Repo) *checkout {

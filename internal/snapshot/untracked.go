@@ -30,6 +30,9 @@ func (c *checkout) noteUntracked(s scope) error {
 	}
 	var swept, bulk []string
 	budget := fewFiles
+	if s.runsPrograms {
+		budget = 0
+	}
 	untracked := c.listed("?")
 	slices.SortStableFunc(untracked, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	for _, name := range untracked {
@@ -37,7 +40,7 @@ func (c *checkout) noteUntracked(s scope) error {
 		switch {
 		case s.sweeps == sweepAll, s.sweeps == sweepSubfolders && strings.Contains(name, "/"):
 			swept = append(swept, name)
-		case s.only != nil || budget > 0 && isRebuilt(c.abs(name)):
+		case s.only != nil || len(bulk) < fewFiles && isRebuilt(c.abs(name)):
 		case !c.noteIfSmall(name, &budget):
 			bulk = append(bulk, name)
 		}
@@ -62,7 +65,17 @@ func (c *checkout) noteUntracked(s scope) error {
 			c.paths[name] = &entry{work: absent, setIndex: true}
 		}
 	}
-	return cmp.Or(err, c.noteTrees(c.inTheWay(reach)))
+	return cmp.Or(err, c.noteTrees(slices.Concat(c.inTheWay(reach), namesakes(bulk, reach))))
+}
+
+// namesakes returns the untracked files that are called like a new one, which a merge may move
+// there along with a renamed folder.
+func namesakes(untracked, added []string) []string {
+	bases := map[string]bool{}
+	for _, name := range added {
+		bases[path.Base(name)] = true
+	}
+	return slices.DeleteFunc(untracked, func(name string) bool { return !bases[path.Base(name)] })
 }
 
 // repositoriesInTrackedFolders returns the git folders that git itself never lists.
@@ -210,14 +223,18 @@ func (c *checkout) occupant(name string) fs.FileInfo {
 	return info
 }
 
-func (c *checkout) realFolder(dir string) bool {
-	is, known := c.isFolder[dir]
-	if !known && dir != "." {
-		info := c.occupant(dir)
-		is = info != nil && info.IsDir()
-		c.isFolder[dir] = is
+// folder is occupant for a path that many others lie below, so it looks only once.
+func (c *checkout) folder(dir string) fs.FileInfo {
+	info, known := c.seen[dir]
+	if !known {
+		info = c.occupant(dir)
+		c.seen[dir] = info
 	}
-	return is || dir == "."
+	return info
+}
+
+func (c *checkout) realFolder(dir string) bool {
+	return dir == "." || c.folder(dir) != nil && c.folder(dir).IsDir()
 }
 
 // blocker returns the file or link that stands where a path needs a folder, or "".
@@ -226,7 +243,7 @@ func (c *checkout) blocker(name string) string {
 	if c.realFolder(dir) {
 		return ""
 	}
-	if c.occupant(dir) != nil {
+	if c.folder(dir) != nil {
 		return dir
 	}
 	return c.blocker(dir)
