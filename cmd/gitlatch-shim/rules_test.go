@@ -259,3 +259,20 @@ func TestRules_withoutTheirEngine(t *testing.T) {
 	testbed.Contains(t, b.Run(bad+"rm $PREFIX/bin/gitlatch; bad; save m").Stderr, "cannot run")
 	equal(t, "refs", refs(b, "refs/heads"), before)
 }
+
+// The clone has no content for the files outside its folder, and a check fetches nothing.
+func TestRules_mergeInASparsePartialClone(t *testing.T) {
+	b := rulesBed(t, "none")
+	b.Policy("[[rule]]\nid = 'small'\nmax_size_kb = 9\nwhy = 'w'\ninstead = 'i'")
+	b.Setup(`git -C ../remote.git config uploadpack.allowFilter true
+		git clone -q --sparse --filter=blob:none file://$CASE/remote.git ../part
+		echo far >> sub/b.txt; echo theirs >> a.txt; save theirs; git push -q`)
+	b.OK("cd ../part; echo mine >> a.txt; git commit -qam mine; git pull -q --no-rebase || echo both > a.txt")
+	b.OK("cd ../part; git commit -qam merged; git commit -q --allow-empty -m later; git push -q")
+	b.Setup("git pull -q; echo farther >> sub/b.txt; save theirs; git push -q")
+	b.OK("cd ../part; git commit -q --allow-empty -m mine; git pull -q --no-rebase --no-commit")
+	b.Refused(bad+"cd ../part; bad; save merged", "new.go:1")
+	b.Setup("cd ../part; git commit -qm merged; git commit -q --allow-empty -m later")
+	b.Refused("cd ../part; git push", "new.go:1")
+	b.OK("cd ../part; git rev-list --objects --missing=print HEAD^{tree} | grep -q '^?'")
+}

@@ -44,6 +44,7 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	call.Git.Online = true // the range of a partial clone in CI is all on the remote, and must be read
 	// A check that finds nothing because it could read no rules must not pass.
 	s.Validate = rules.Validate
 	if err := call.LoadPolicy(); err != nil && len(call.RepoPolicies) == 0 {

@@ -169,3 +169,10 @@ func TestPolicy_examplesOfEveryKind(t *testing.T) {
 		expectStatus(t, b.Run("gitlatch policy"), 1, "policy.toml:5: rule r fails its match example")
 	}
 }
+
+func TestCheck_rangeInAPartialClone(t *testing.T) {
+	b := checkBed(t)
+	b.Setup(`echo TODO > sub/f; save bad; git push -q; git -C ../remote.git config uploadpack.allowFilter true
+		git clone -q --sparse --filter=blob:none file://$CASE/remote.git ../part`)
+	expectStatus(t, b.Run("cd ../part; gitlatch check HEAD~1..HEAD"), 1, "sub/f:1: TODO")
+}

@@ -66,44 +66,70 @@ var (
 	patchOptions = []string{"-p", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--no-prefix", "--submodule=short"}
 )
 
-// compare has git compare the spans that it has not compared yet. One process does nearly all.
-func (j *judge) compare(spans []span) error {
-	options := listOptions
-	if j.set.needsPatches {
-		options = slices.Concat(listOptions, patchOptions)
+func (s *Set) diffOptions() []string {
+	if s.needsPatches {
+		return slices.Concat(listOptions, patchOptions)
 	}
-	var fresh, batch []*diff
-	var input strings.Builder
+	return listOptions
+}
+
+func newDiff(s span) *diff {
+	return &diff{span: s, added: map[int][]match{}, removed: map[int][]match{}}
+}
+
+// compare has git compare the spans that it has not compared yet.
+func (j *judge) compare(spans []span) error {
+	var fresh []*diff
 	for _, s := range spans {
-		if j.diffs[s] != nil {
-			continue
+		if j.diffs[s] == nil {
+			j.diffs[s] = newDiff(s)
+			fresh = append(fresh, j.diffs[s])
 		}
-		d := &diff{span: s, added: map[int][]match{}, removed: map[int][]match{}}
-		j.diffs[s] = d
-		fresh = append(fresh, d)
-		if s.tip != "" && (s.base != "" || s.root) {
+	}
+	if err := j.compareAll(fresh); !j.lacksContent(err) {
+		return err
+	}
+	for _, d := range fresh {
+		if err := j.comparePartly(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compareAll needs one process for any number of commits.
+func (j *judge) compareAll(diffs []*diff) error {
+	var batch []*diff
+	var input strings.Builder
+	for _, d := range diffs {
+		if d.tip != "" && (d.base != "" || d.root) {
 			batch = append(batch, d)
-			fmt.Fprintln(&input, strings.TrimSpace(s.tip+" "+s.base))
-		} else if err := j.compareAlone(d, options); err != nil {
+			fmt.Fprintln(&input, strings.TrimSpace(d.tip+" "+d.base))
+		} else if err := j.compareAlone(d, j.set.diffOptions()); err != nil {
 			return err
 		}
 	}
 	if len(batch) > 0 {
-		args := slices.Concat([]string{"diff-tree", "-r", "--stdin", "--always", "--root"}, options)
+		args := slices.Concat([]string{"diff-tree", "-r", "--stdin", "--always", "--root"}, j.set.diffOptions())
 		query := j.git.With("-c", "core.quotePath=true").Feed(strings.NewReader(input.String()), args...)
 		if err := readAll(query, &patchReader{set: j.set, waiting: batch}); err != nil {
 			return err
 		}
 	}
+	return j.inspect(diffs)
+}
+
+// inspect finds out what a patch does not tell about its files.
+func (j *judge) inspect(diffs []*diff) error {
 	if j.set.needsSizes {
-		if err := measure(j.git, fresh); err != nil {
+		if err := measure(j.git, diffs); err != nil {
 			return err
 		}
 	}
-	return probe(j.git, fresh)
+	return probe(j.git, diffs)
 }
 
-func (j *judge) compareAlone(d *diff, options []string) (err error) {
+func (j *judge) compareAlone(d *diff, options []string, paths ...string) (err error) {
 	base := d.base
 	if base == "" {
 		if base, err = j.git.EmptyTree(); err != nil {
@@ -114,12 +140,13 @@ func (j *judge) compareAlone(d *diff, options []string) (err error) {
 	if d.tip == "" {
 		args = slices.Concat([]string{"diff-index", "--cached", "--ita-invisible-in-index"}, options, []string{base, "--"})
 	}
-	return readAll(j.git.With("-c", "core.quotePath=true").Start(args...), &patchReader{set: j.set, diff: d})
+	return readAll(j.git.With("-c", "core.quotePath=true").Start(append(args, paths...)...), &patchReader{set: j.set, diff: d})
 }
 
 func readAll(query *git.Query, reader *patchReader) error {
 	err := reader.readAll(query)
-	if err = cmp.Or(err, query.Close()); err == nil && len(reader.waiting) > 0 {
+	err = cmp.Or(err, query.Close())
+	if err == nil && len(reader.waiting) > 0 {
 		return fmt.Errorf("git diff-tree said nothing about the commit %.12s", reader.waiting[0].tip)
 	}
 	return err

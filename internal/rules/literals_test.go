@@ -59,7 +59,7 @@ func FuzzPatchReader(f *testing.F) {
 	f.Add(start+"-x\n+bad\n\\ No newline\n", "bad\n+++ b\n@@ -0 +9 @@\ndiff --git c c\n:0 0 0 0 A\tg")
 	set, _ := Compile([]config.Rule{{Pattern: "bad"}})
 	read := func(patch string) (*diff, error) {
-		d := &diff{added: map[int][]match{}, removed: map[int][]match{}}
+		d := newDiff(span{})
 		return d, (&patchReader{set: set, diff: d}).readAll(strings.NewReader(patch))
 	}
 	f.Fuzz(func(t *testing.T, patch, content string) {

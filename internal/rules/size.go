@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -40,6 +41,8 @@ func (d *diff) oversized(r *rule) []Finding {
 	return found
 }
 
+var errMissing = errors.New("git has no size for a file")
+
 // measure asks git for the sizes of the files, all at once.
 func measure(client git.Client, diffs []*diff) error {
 	var blobs strings.Builder
@@ -68,9 +71,8 @@ func measure(client git.Client, diffs []*diff) error {
 		return fmt.Errorf("git cat-file gave %d sizes for %d files", len(sizes), len(into))
 	}
 	for i, size := range sizes {
-		// What a partial clone lacks came from a remote, and counts as empty.
-		if *into[i], err = strconv.ParseInt(size, 10, 64); err != nil && !strings.HasSuffix(size, " missing") {
-			return err
+		if *into[i], err = strconv.ParseInt(size, 10, 64); err != nil {
+			return fmt.Errorf("%w: %s", errMissing, size)
 		}
 	}
 	return nil
