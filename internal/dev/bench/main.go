@@ -119,7 +119,7 @@ func main() {
 	sections := []struct {
 		name string
 		run  func()
-	}{{"mix", mix}, {"calls", calls}, {"pushes", pushes}, {"hook", hook}, {"rules", rules}, {"commands", commands}, {"large", large}, {"discard", discard}, {"push", forcedPushes}}
+	}{{"mix", mix}, {"calls", calls}, {"pushes", pushes}, {"hook", hook}, {"rules", rules}, {"commands", commands}, {"large", large}, {"discard", discard}, {"forced", forcedPushes}}
 	for _, section := range sections {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], section.name) {
 			fmt.Printf("\n## %s\n\n", section.name)
