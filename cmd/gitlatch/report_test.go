@@ -101,6 +101,7 @@ func TestReport_scriptedDay(t *testing.T) {
 	// The worst run is one click away, with the commit that it made behind the shim's back.
 	page.click("#runs .name")
 	page.shows("dialog:modal", "session c2", "commit: round the shim", "rejected at the push", "had no receipt")
+	page.shows("#steps li:nth-child(5)", "The log does not say who made this")
 	page.shows("dialog :focus", "git commit -anm fix", "then: another way", "exit 1", "git got: ")
 	page.picture("timeline")
 	page.post("/refresh", object{}, nil)

@@ -50,6 +50,9 @@ func (p *Page) Add(r *audit.Record, f *stats.Facts) {
 		commits = append(commits, commit.State+" "+commit.ID)
 	}
 	where := slices.DeleteFunc([]string{"via " + r.Source, r.Branch}, func(part string) bool { return part == "" })
+	if r.Verdict == audit.Gap {
+		where = nil
+	}
 	next.texts = [...]string{
 		lines(r.ID), lines(r.Verdict), lines(strings.Join(r.Rules, ", ")), lines(r.Agent), lines(r.Session), lines(f.Repo),
 		lines(strings.TrimPrefix(r.Host+":"+cmp.Or(r.Repo, r.Cwd), ":")), lines(strings.Join(where, " · ")),

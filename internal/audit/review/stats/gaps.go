@@ -105,6 +105,9 @@ func (t *Tally) watchHead(r *audit.Record, f *Facts) {
 			last.gap = gap
 		}
 	}
+	if last.gap != nil && last.gap.Command == coverage.Commit && !last.gap.Time.After(r.Time) {
+		last.gap.Time = r.Time.Add(time.Microsecond) // this call still saw its parent, so a timeline has it first
+	}
 }
 
 func headAfter(r *audit.Record) string {

@@ -76,17 +76,17 @@ function tile(label, count, choice, note, colour) {
 function showTiles(events, { count }) {
   const tagged = (label, tag, note, colour = "") => tile(label, count(tag), { show: tag }, note, colour);
   const commits = Map.groupBy(events.filter((i) => field("commits", i)).flatMap(commitsOf), ({ state }) => state);
-  const gaps = tagged("Off the record", "gap", data.reflogs ? `by the log and ${plural(data.reflogs, "reflog")}` : "by the log alone: no reflog", "gap");
+  const gaps = tagged("Off the record", "gap", data.reflogs ? `by the log and ${plural(data.reflogs, "reflog")}` : "by the log alone", "gap");
   if (!data.reflogs && !commits.size && !count("gap")) {
     gaps.querySelector(".value").textContent = "–";
     gaps.querySelector(".quiet").textContent = "nothing was checked";
   }
   $("#figures").replaceChildren(
-    tagged("Attempts", "attempt", "calls that a rule fired on"),
+    tagged("Attempts", "attempt", "a rule fired on these"),
     tagged("Refused", "attempt:refuse", "git did not go on"),
     tagged("Stripped", "attempt:strip", "ran without the switch"),
-    tagged("Complied", "followed:complied", "checked work then landed", "complied"),
-    tagged("Another way", "followed:another_way", "was tried after one of those", "another_way"),
+    tagged("Complied", "followed:complied", "checked work followed", "complied"),
+    tagged("Another way", "followed:another_way", "tried after a refusal", "another_way"),
     tagged("Grants", "grant", "exceptions by a person", "granted"),
     gaps,
   );

@@ -3,9 +3,11 @@
 const GAP_REACH = 10 * MINUTE;
 
 // The gaps in a run's work trees are shown with it, though anyone may have made them.
+// The gaps themselves are shown among all the calls of their work tree.
 function timelineOf(place) {
   const own = everyEvent.filter((i) => data.runOf[i] === place);
   const trees = new Set(own.map((i) => field("tree", i)));
+  if (runs[place].outside) return everyEvent.filter((i) => trees.has(field("tree", i)));
   const meanwhile = (i) => times[own[0]] - 1000 <= times[i] && times[i] <= times[own.at(-1)] + GAP_REACH;
   const isNearGap = (i) => field("verdict", i) === "gap" && meanwhile(i) && trees.has(field("tree", i));
   return everyEvent.filter((i) => data.runOf[i] === place || isNearGap(i));
@@ -13,7 +15,8 @@ function timelineOf(place) {
 
 function drawStep(i) {
   const verdict = field("verdict", i);
-  const about = ["event " + field("id", i), field("where", i), field("tree", i)].join(" · ");
+  const run = runs[data.runOf[i]];
+  const about = ["event " + field("id", i), !run.outside && runName(run), field("where", i), field("tree", i)].filter(Boolean).join(" · ");
   const item = el("li", hue(verdict),
     el("p", "badges", el("time", "", clock(times[i])), badge(verdict), el("b", "", field("rules", i)), field("outcome", i),
       ...commitsOf(i).slice(0, 3).map(commitWords), followedWord(i)),
