@@ -1,7 +1,6 @@
 package read
 
 import (
-	"hash/maphash"
 	"maps"
 	"os"
 	"slices"
@@ -114,25 +113,4 @@ func join(r, outcome *audit.Record) *audit.Record {
 		r.AddRule(rule, r.Verdict == audit.Snapshot || r.Verdict == audit.Observe)
 	}
 	return r
-}
-
-// keySet holds 64 bits for each key, in a third of the memory that a map would take.
-type keySet struct {
-	buckets [1 << 16][]uint64
-}
-
-var seed = maphash.MakeSeed()
-
-// add reports whether the key is new.
-func (s *keySet) add(id string, micros int64) bool {
-	key := maphash.String(seed, id) ^ maphash.Comparable(seed, micros)
-	bucket := &s.buckets[uint16(key)]
-	if slices.Contains(*bucket, key) {
-		return false
-	}
-	if size := len(*bucket); size == cap(*bucket) { // append would double it
-		*bucket = append(make([]uint64, 0, size+size/8+4), *bucket...)
-	}
-	*bucket = append(*bucket, key)
-	return true
 }
