@@ -32,26 +32,23 @@ func (j *joiner) add(r *audit.Record, line []byte, visit Visit) {
 		}
 		delete(j.attempts, r.ID)
 	}
-	id := r.ID
-	switch {
+	switch isOpen := r.Awaited && r.Exit == nil; {
+	case r.Verdict == audit.Outcome && j.attempts[r.Parent] != nil:
+		visit(join(j.attempts[r.Parent], r), nil)
+		delete(j.attempts, r.Parent)
 	case r.Verdict == audit.Outcome:
-		id = r.Parent
-		j.outcomes[id] = Keep(r)
-	case r.Awaited && r.Exit == nil:
+		j.outcomes[r.Parent] = Keep(r)
+	case isOpen && j.outcomes[r.ID] != nil:
+		visit(join(r, j.outcomes[r.ID]), nil)
+		delete(j.outcomes, r.ID)
+	case isOpen:
 		j.checkAlive(r)
-		j.attempts[id] = Keep(r)
+		j.attempts[r.ID] = Keep(r)
 	default:
 		if r.Exit != nil {
-			j.seen.add(id, joinedMark)
+			j.seen.add(r.ID, joinedMark)
 		}
 		visit(r, line)
-		return
-	}
-	attempt, outcome := j.attempts[id], j.outcomes[id]
-	if attempt != nil && outcome != nil {
-		delete(j.attempts, id)
-		delete(j.outcomes, id)
-		visit(join(attempt, outcome), nil)
 	}
 }
 

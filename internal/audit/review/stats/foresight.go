@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ type foresight struct {
 	late          map[string]*lateCommit // by commit id
 	gaps          map[string]*audit.Record
 	gapsFrom      map[[2]string][]*audit.Record // by work tree and the commit that HEAD left
+
+	shimFirings []shimFiring // sorted once the counting begins
 
 	remotes   map[treeKey]datedRemote
 	firstTree map[string]string // for each remote that is a folder
@@ -71,6 +74,43 @@ func (k *foresight) add(r *audit.Record, counts bool) {
 		}
 	}
 	k.addRemote(r)
+	if r.Source == audit.SourceShim && r.Fired() {
+		k.shimFirings = append(k.shimFirings, firingOf(r))
+	}
+}
+
+// echoDelay is short: a call that the runtime hook refuses reaches the shim only where the runtime
+// ignores the hook, and then at once.
+const echoDelay = 5 * time.Second
+
+type shimFiring struct {
+	call   uint64
+	micros int64
+}
+
+var seed = maphash.MakeSeed()
+
+// firingOf goes by the call's digest, which only a call that can be granted has.
+func firingOf(r *audit.Record) shimFiring {
+	call := [3]string{r.Host, r.Call}
+	if r.Call == "" {
+		call = [3]string{r.Host, r.Repo, r.Command}
+	}
+	return shimFiring{maphash.Comparable(seed, call), r.Time.UnixMicro()}
+}
+
+func (a shimFiring) compare(b shimFiring) int {
+	return cmp.Or(cmp.Compare(a.call, b.call), cmp.Compare(a.micros, b.micros))
+}
+
+// isEcho reports whether a record is the runtime hook's, of an attempt that the shim then logged too.
+func (k *foresight) isEcho(r *audit.Record) bool {
+	if r.Source != audit.SourceHook || !r.Fired() {
+		return false
+	}
+	own := firingOf(r)
+	at, _ := slices.BinarySearchFunc(k.shimFirings, own, shimFiring.compare)
+	return at < len(k.shimFirings) && k.shimFirings[at].call == own.call && k.shimFirings[at].micros-own.micros <= echoDelay.Microseconds()
 }
 
 func (k *foresight) commit(id string) *lateCommit {

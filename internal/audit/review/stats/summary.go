@@ -93,11 +93,9 @@ type Group struct {
 // Summarize counts the records. ruleIDs are listed even if they never fired, and reflogs is how
 // many were searched for gaps.
 func (t *Tally) Summarize(ruleIDs []string, reflogs int) (*Summary, error) {
-	if err := t.sorter.Flush(t.delay); err != nil {
+	slices.SortFunc(t.known.shimFirings, shimFiring.compare)
+	if err := t.sorter.Flush(t.take); err != nil {
 		return nil, err
-	}
-	for len(t.delayed) > 0 {
-		t.release()
 	}
 	for _, tree := range t.trees {
 		t.chargeLastGap(tree)

@@ -45,7 +45,6 @@ type Tally struct {
 	filter  *read.Filter
 	sorter  read.Sorter
 	known   foresight
-	delayed []*delayedRecord
 	summary Summary
 	made    int // commits
 
@@ -84,50 +83,9 @@ func (t *Tally) Add(r *audit.Record, line []byte) {
 	}
 }
 
-// A call that the runtime hook refuses reaches the shim only where the runtime ignores the hook,
-// and then at once.
-const (
-	echoDelay   = 5 * time.Second
-	mostDelayed = 2000
-)
-
-type delayedRecord struct {
-	*audit.Record
-	echo bool
-}
-
-// delay holds records back until it is known whether the shim saw the hook's attempt too.
-func (t *Tally) delay(r *audit.Record, _ []byte) {
-	for len(t.delayed) > 0 && (r.Time.Sub(t.delayed[0].Time) > echoDelay || len(t.delayed) > mostDelayed) {
-		t.release()
-	}
-	if r.Source == audit.SourceShim && r.Fired() {
-		for _, earlier := range t.delayed {
-			if earlier.Source == audit.SourceHook && earlier.Fired() && isSameCall(earlier.Record, r) {
-				earlier.echo = true
-			}
-		}
-	}
-	if len(t.delayed) > 0 || r.Source == audit.SourceHook && r.Fired() {
-		t.delayed = append(t.delayed, &delayedRecord{Record: read.Keep(r)})
-	} else {
-		t.take(r, false)
-	}
-}
-
-// isSameCall goes by the digest, which only a call that can be granted has.
-func isSameCall(a, b *audit.Record) bool {
-	return a.Host == b.Host && a.Call == b.Call && (a.Call != "" || a.Repo == b.Repo && a.Command == b.Command)
-}
-
-func (t *Tally) release() {
-	next := t.delayed[0]
-	t.delayed[0], t.delayed = nil, t.delayed[1:]
-	t.take(next.Record, next.echo)
-}
-
-// take counts the oldest record that is left.
-func (t *Tally) take(r *audit.Record, echo bool) {
+// take counts a record. They come oldest first.
+func (t *Tally) take(r *audit.Record, _ []byte) {
+	echo := t.known.isEcho(r)
 	f := &Facts{Run: t.runOf(r), Repo: t.known.repoName(r), Echo: echo, counted: t.filter.Match(r)}
 	f.Run.open = slices.DeleteFunc(f.Run.open, func(o *refusal) bool { return r.Time.Sub(o.time) > episode })
 	if !echo {
