@@ -251,6 +251,7 @@ func TestStats_whatFollowed(t *testing.T) {
 		refusal + "9 observe checks-changed commit lands":                       "another_way=1",
 		refusal + "9 refuse allow - source=cli call=b":                          "another_way=1 stopped=1",
 		refusal + "9 pass - rebase slips":                                       "another_way=1",
+		refusal + "9 pass - rebase bare unchecked=c":                            "another_way=1",
 		refusal + "9 pass - commit bare":                                        "another_way=1",
 		refusal + "9 granted - - source=cli parent=e0 agent= session=":          "granted=1",
 		refusal + "9 granted skip-flag commit session=other":                    "granted=1",
@@ -285,6 +286,24 @@ func TestStats_whatFollowed(t *testing.T) {
 		if got := nonZero(summaryOf(t, b, "-").Followed); got != want {
 			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
+	}
+}
+
+func TestStats_eachCommitCountsOnce(t *testing.T) {
+	t.Parallel()
+	b := testbed.New(t)
+	b.Setup("hooks .git/hooks; published; rm -r .git/logs")
+	b.OK(agentHelpers + `git commit -m checked; fails git commit -m 'nothing to commit'
+		echo 3 >>a.txt; touch ../reject; fails git commit -am rejected; rm ../reject
+		$REAL_GIT commit -anm verified; gitlatch verify
+		git cherry-pick side
+		$REAL_GIT commit --allow-empty -nm late; touch ../reject; fails git push; rm ../reject; git push; git push origin HEAD:other`)
+	got := summaryOf(t, b, "")
+	if want := "checked_at_commit=1 checked_at_push=1 checked_by_verify=1 derived=1 rejected=1"; nonZero(got.Commits) != want || len(got.Coverage.Gaps) != 2 {
+		t.Errorf("got %s and the gaps %+v", nonZero(got.Commits), got.Coverage.Gaps)
+	}
+	if len(got.Hooks) != 2 || got.Hooks[0].Calls+got.Hooks[1].Calls != 6 {
+		t.Errorf("three commits and three pushes met hooks: %+v", got.Hooks[0])
 	}
 }
 

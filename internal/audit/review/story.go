@@ -50,18 +50,19 @@ func (s *Story) AddRelated(r *audit.Record, _ []byte) {
 		return
 	}
 	if slices.ContainsFunc(s.records, func(known *audit.Record) bool {
-		linked := r.ID == known.Parent || r.Parent == known.ID
 		before := known.Time.Sub(r.Time)
 		if known.Verdict == audit.Gap { // its time is cut to the second
 			before += time.Second
 		}
 		samePlace := r.Host == known.Host && r.Repo == known.Repo && r.Head == known.Head
 		try := len(known.Commits) > 0 && len(r.Commits) == 0 && (r.Command == "commit" || r.Verdict == audit.Granted)
-		return linked || try && samePlace && 0 <= before && before < leadUp
+		return areLinked(known, r) || try && samePlace && 0 <= before && before < leadUp
 	}) {
 		s.related = append(s.related, read.Keep(r))
 	}
 }
+
+func areLinked(a, b *audit.Record) bool { return a.ID == b.Parent || b.ID == a.Parent }
 
 // Print writes the story, and then its records as a table. In JSON there are only the records.
 func (s *Story) Print(t *Table) error {
@@ -97,14 +98,12 @@ func (s *Story) tell(t *Table, all []*audit.Record) {
 			checked = append(checked, when+" "+Receipt(r.Receipts[at]))
 		case held && r.Verdict == audit.Refuse:
 			checked = append(checked, when+" refused: it had no receipt, and the hooks did not pass it")
-		case held:
-			checked = append(checked, when+" it had no receipt, and no hook ran")
-		case makes && len(r.Gates) > 0:
-			checked = append(checked, when+" not checked at the commit by "+strings.Join(r.Gates, ", "))
+		case held, makes && len(r.Gates) > 0:
+			checked = append(checked, when+" not checked: it had no receipt")
 		case makes:
-			checked = append(checked, when+" there was no hook to run")
+			checked = append(checked, when+" the call had no hook to run")
 		}
-		if slices.Contains(s.records, r) || slices.ContainsFunc(s.records, func(known *audit.Record) bool { return r.Parent == known.ID || r.ID == known.Parent }) {
+		if slices.ContainsFunc(s.records, func(known *audit.Record) bool { return known == r || areLinked(known, r) }) {
 			exceptions = append(exceptions, exception(r))
 		}
 	}

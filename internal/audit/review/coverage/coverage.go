@@ -26,10 +26,13 @@ type Check struct {
 	calls    map[string][]call  // by work tree
 	reflogs  map[string][]entry // likewise
 	recorded map[string]bool    // the gaps in the log, by id
+	first    audit.Record       // the oldest that names a head
 }
 
 // NewCheck returns an empty check.
-func NewCheck() *Check { return &Check{map[string][]call{}, map[string][]entry{}, map[string]bool{}} }
+func NewCheck() *Check {
+	return &Check{calls: map[string][]call{}, reflogs: map[string][]entry{}, recorded: map[string]bool{}}
+}
 
 type call struct {
 	start, end int64 // in the reflog's seconds; no end if the log has none
@@ -61,6 +64,9 @@ func (c *Check) Add(r *audit.Record, _ []byte) {
 	if r.Verdict == audit.Gap {
 		c.recorded[strings.Clone(r.ID)] = true
 		return
+	}
+	if c.first.Head == "" || r.Time.Before(c.first.Time) {
+		c.first = audit.Record{Time: r.Time, Repo: r.Repo, Head: r.Head}
 	}
 	calls := c.calls[r.Repo]
 	if MayMoveHead(r) {
@@ -111,9 +117,8 @@ func (c *Check) Gaps(reader *read.Reader, filter *read.Filter, log audit.Log) (g
 	}
 	for _, tree := range slices.Sorted(maps.Keys(c.reflogs)) {
 		account(c.reflogs[tree], c.calls[tree])
-		for _, e := range c.reflogs[tree] {
-			onRecord := !reader.Began.IsZero() && e.seconds >= reader.Began.Unix()
-			if onRecord && !e.covered && e.kind() != "" && filter.During(time.Unix(e.seconds, 0)) {
+		for _, e := range c.since(reader.Began, tree) {
+			if !e.covered && e.kind() != "" && filter.During(time.Unix(e.seconds, 0)) {
 				gaps = append(gaps, e.gap(tree))
 			}
 		}
@@ -129,11 +134,25 @@ func (c *Check) Gaps(reader *read.Reader, filter *read.Filter, log audit.Log) (g
 	return gaps, err
 }
 
+// since returns the entries of a reflog that are not older than the log. Within its first second,
+// that is what came after the head that its first record saw.
+func (c *Check) since(began time.Time, tree string) []entry {
+	if began.IsZero() {
+		return nil
+	}
+	entries := slices.Clone(c.reflogs[tree])
+	if c.first.Repo == tree && c.first.Time.Equal(began) {
+		seen := slices.IndexFunc(entries, func(e entry) bool { return e.commit == c.first.Head && e.seconds <= began.Unix() })
+		entries = entries[seen+1:]
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.seconds < began.Unix() })
+}
+
 // gap returns a record whose id and time are the same whoever finds it, so that it counts once.
 func (e *entry) gap(tree string) *audit.Record {
 	r := audit.New(audit.SourceCLI, []string{}, tree, func(string) string { return "" })
-	digest := sha256.Sum256(fmt.Appendln(nil, r.Host, tree, e.seconds, e.commit, e.subject))
-	r.ID, r.Time, r.Verdict = fmt.Sprintf("%x", digest[:6]), time.Unix(e.seconds, 0).UTC(), audit.Gap
+	digest := sha256.Sum256(fmt.Appendln(nil, r.Host, tree, e.seconds, e.place, e.commit, e.subject))
+	r.ID, r.Time, r.Verdict = fmt.Sprintf("%x", digest[:6]), time.Unix(e.seconds, e.place*1000).UTC(), audit.Gap
 	r.Command, r.Repo, r.Head = e.kind(), tree, cmp.Or(e.before, e.parent)
 	r.Commits, r.Notes = []string{e.commit}, []string{audit.Redact(e.subject)}
 	return r

@@ -84,7 +84,8 @@ func TestWhatGoesRoundTheShimIsListed(t *testing.T) {
 		"plumbing":               {`git version; $REAL_GIT update-ref -m saved HEAD $($REAL_GIT commit-tree -p HEAD -m a HEAD^{tree})`, []string{"commit saved"}},
 		"in a linked worktree":   {`git worktree add ../linked side; $REAL_GIT -C ../linked commit --allow-empty -m a`, []string{"commit commit: a"}},
 		"with a secret":          {`git version; $REAL_GIT commit -m 'see https://a:b@host/'`, []string{"commit commit: see https://[redacted]@host/"}},
-		"but not a mere reset":   {`git version; $REAL_GIT reset --hard HEAD^; $REAL_GIT merge side; $REAL_GIT checkout main`, nil},
+		"but not before the log": {`$REAL_GIT commit -m a; git commit --allow-empty -m b; $REAL_GIT switch -c c`, []string{"switch checkout: moving from main to c"}},
+		"nor a mere reset":       {`git version; $REAL_GIT reset --hard HEAD^; $REAL_GIT merge side; $REAL_GIT checkout main`, nil},
 		"nor on an unborn HEAD":  {`git checkout --orphan fresh`, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -45,6 +45,7 @@ var written = map[string]actions{
 // entry is one move of HEAD.
 type entry struct {
 	seconds                int64
+	place                  int64 // among the entries of that second
 	commit, parent, before string
 	subject                string
 	covered                bool
@@ -113,7 +114,11 @@ func reflog(client git.Client, tree string) ([]entry, error) {
 		if fields := strings.Split(line, "\x00"); len(fields) == 4 {
 			seconds, _ := strconv.ParseInt(strings.Trim(fields[0], "HEAD@{}"), 10, 64)
 			parent, _, _ := strings.Cut(fields[2], " ")
-			entries = append(entries, entry{seconds: seconds, commit: fields[1], parent: parent, before: before, subject: fields[3]})
+			next := entry{seconds: seconds, commit: fields[1], parent: parent, before: before, subject: fields[3]}
+			if last := len(entries) - 1; last >= 0 && entries[last].seconds == seconds {
+				next.place = entries[last].place + 1
+			}
+			entries = append(entries, next)
 			before = fields[1]
 		}
 	}

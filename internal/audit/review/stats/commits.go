@@ -32,7 +32,7 @@ var CommitStates = []Term{
 	{byPerson, "let past by a person", "A person granted an exception."},
 	{byPolicy, "let past by the policy", "The policy let its hooks be skipped, as on a draft branch or in observe mode."},
 	{unchecked, "unchecked", "Its hooks have not run. They will when it is pushed, unless the policy only observes."},
-	{noHooks, "without hooks", "Its repository had no hook to run."},
+	{noHooks, "without hooks", "The call that made it had no hook to run."},
 }
 
 var stateByReceipt = map[string]string{
@@ -61,7 +61,7 @@ func madeCommits(r *audit.Record) (commits []Commit) {
 		state := receiptState(r, id)
 		switch {
 		case state != "":
-		case len(r.Gates) == 0:
+		case len(r.Gates) == 0 && len(r.Unchecked) == 0:
 			state = noHooks
 		case r.Truncated && len(r.Receipts) > 0: // its receipt was cut from the record
 			state = receiptState(r, r.Receipts[len(r.Receipts)-1].Commit)
@@ -85,7 +85,7 @@ func lateCommits(r *audit.Record) (commits []Commit) {
 	}
 	for _, id := range r.Unchecked {
 		switch {
-		case receiptState(r, id) != "":
+		case receiptState(r, id) != "", slices.Contains(r.Commits, id):
 		case r.Verdict == audit.Refuse:
 			commits = append(commits, Commit{id, rejectedAtPush})
 		case r.Truncated && len(commits) > 0: // its receipt was cut from the record
