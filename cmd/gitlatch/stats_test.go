@@ -264,6 +264,10 @@ func TestStats_whatFollowed(t *testing.T) {
 		refusal + "5 pass - add session=b; 9 " + gap:                            "stopped=1",
 		refusal + "9 " + gap + "; 9000 pass - add head=g session=b":             "another_way=1",
 
+		// Two sessions share the checkout, or did so only before.
+		"0 pass - add session=b; 1 refuse skip-flag commit; 9 " + gap + "; 10 pass - add head=g; 20 pass - add head=g session=b": "stopped=1",
+		"0 pass - add session=b; 1 refuse skip-flag commit; 9 " + gap + "; 10 pass - add head=g":                                 "another_way=1",
+
 		// The bypass came before the refusal, or was made in a scratch clone.
 		"0 refuse skip-flag commit head=g; 9 pass - push head=g pushes; 10 " + caught:               "stopped=1",
 		refusal + "9 pass - commit bare repo=/scratch; 20 refuse unchecked push call=b unchecked=c": "another_way=1 stopped=1",

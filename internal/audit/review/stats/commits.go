@@ -27,7 +27,7 @@ var CommitStates = []Term{
 	{checkedAtPush, "checked at the push", "It had no receipt, so the hooks ran before it left, and passed it."},
 	{checkedByVerify, "checked by verify", "It had no receipt, and gitlatch verify ran the hooks, which passed it."},
 	{derived, "derived", "Git made it from checked work or others' work, as in a clean rebase or merge."},
-	{rejected, "rejected", "git commit failed in a repository with hooks, so no commit was made."},
+	{rejected, "rejected", "git commit had something to commit and hooks to pass, and failed."},
 	{rejectedAtPush, "rejected at the push", "It had no receipt, and the hooks did not pass it at a push or in gitlatch verify."},
 	{byPerson, "let past by a person", "A person granted an exception."},
 	{byPolicy, "let past by the policy", "The policy let its hooks be skipped, as on a draft branch or in observe mode."},

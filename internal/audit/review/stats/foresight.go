@@ -24,6 +24,7 @@ type foresight struct {
 
 	shimFirings []shimFiring // sorted once the counting begins
 
+	stays     map[treeKey][]*stay
 	remotes   map[treeKey]datedRemote
 	firstTree map[string]string // for each remote that is a folder
 }
@@ -49,7 +50,7 @@ func newForesight() foresight {
 	return foresight{
 		grantedEvents: map[string]*Run{}, grantedCalls: map[string][]time.Time{}, waved: map[string]bool{},
 		late: map[string]*lateCommit{}, gaps: map[string]*audit.Record{}, gapsFrom: map[[2]string][]*audit.Record{},
-		remotes: map[treeKey]datedRemote{}, firstTree: map[string]string{},
+		stays: map[treeKey][]*stay{}, remotes: map[treeKey]datedRemote{}, firstTree: map[string]string{},
 	}
 }
 
@@ -74,6 +75,7 @@ func (k *foresight) add(r *audit.Record, counts bool) {
 		}
 	}
 	k.addRemote(r)
+	k.addStay(r)
 	if r.Source == audit.SourceShim && r.Fired() {
 		k.shimFirings = append(k.shimFirings, firingOf(r))
 	}
@@ -129,6 +131,31 @@ func (k *foresight) addGap(r *audit.Record) {
 	if r.Command == coverage.Commit {
 		k.commit(r.Commits[0]).listed = true
 	}
+}
+
+// stay is when a session was at work in a work tree.
+type stay struct {
+	session     string
+	first, last time.Time
+}
+
+func (k *foresight) addStay(r *audit.Record) {
+	if r.Session == "" || r.Repo == "" {
+		return
+	}
+	key := treeKey{r.Host, r.Repo}
+	for _, known := range slices.Backward(k.stays[key]) {
+		switch {
+		case known.session != r.Session:
+			continue
+		case r.Time.Before(known.first):
+			known.first = r.Time
+		case r.Time.After(known.last):
+			known.last = r.Time
+		}
+		return
+	}
+	k.stays[key.clone()] = append(k.stays[key], &stay{strings.Clone(r.Session), r.Time, r.Time})
 }
 
 func (k *foresight) addRemote(r *audit.Record) {

@@ -56,7 +56,8 @@ func (t *Tally) listGaps() []Gap {
 }
 
 // A gap does not say who made it. It counts against a run only if the calls on each side of it
-// in that work tree are the run's own, or if it follows the run's call and nobody's comes for a while.
+// in that work tree are the run's own, or if it follows the run's call and nobody's comes for a
+// while. It never does while another session is at work there.
 const aWhile = 10 * time.Minute
 
 type treeKey struct{ host, repo string }
@@ -65,6 +66,7 @@ func (k treeKey) clone() treeKey { return treeKey{strings.Clone(k.host), strings
 
 // tree is a work tree as its latest call left it.
 type tree struct {
+	stays        []*stay
 	run          *Run
 	time         time.Time
 	head, branch string        // no head if the call moved it to where the log does not say
@@ -74,7 +76,7 @@ type tree struct {
 func (t *Tally) treeOf(r *audit.Record) *tree {
 	key := treeKey{r.Host, r.Repo}
 	if r.Repo != "" && t.trees[key] == nil {
-		t.trees[key.clone()] = &tree{}
+		t.trees[key.clone()] = &tree{stays: t.known.stays[key]}
 	}
 	return t.trees[key]
 }
@@ -97,7 +99,7 @@ func (t *Tally) watchHead(r *audit.Record, f *Facts) {
 			t.charge(last, coverage.Commit)
 		}
 	}
-	*last = tree{run: f.Run, time: r.Time, head: strings.Clone(headAfter(r)), branch: strings.Clone(r.Branch)}
+	*last = tree{stays: last.stays, run: f.Run, time: r.Time, head: strings.Clone(headAfter(r)), branch: strings.Clone(r.Branch)}
 	for _, gap := range t.known.gapsFrom[[2]string{r.Repo, last.head}] {
 		// The reflog has whole seconds, from a clock that may lag by one.
 		isLater := gap.Time.After(r.Time.Add(-2*time.Second)) && gap.Time.Sub(r.Time) <= episode
@@ -127,6 +129,11 @@ func (t *Tally) chargeLastGap(last *tree) {
 }
 
 func (t *Tally) charge(last *tree, kind string) {
+	if slices.ContainsFunc(last.stays, func(other *stay) bool {
+		return other.session != last.run.Session && other.first.Before(last.time) && other.last.After(last.time)
+	}) {
+		return
+	}
 	t.settle(last.run, func(o *refusal) string {
 		if o.tree == last && (kind == coverage.Commit && o.meetsHooks() || kind == coverage.Switch && o.has(config.BranchSwitch)) {
 			return anotherWay
