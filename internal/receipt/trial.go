@@ -111,7 +111,7 @@ func (t *Trial) replacedTip(work Work) (string, error) {
 		out, err := t.git.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), "rev-list", "--ignore-missing", "--format=%B%x00", "--stdin").Output()
 		return git.Split(out, "\x00\n"), err // each after a line of "commit ID"
 	}
-	before, err := messages(old, "^"+work.Tip)
+	before, err := messages(append(git.Not(work.Bases...), old)...)
 	if len(before) == 0 || err != nil {
 		return "", err
 	}
