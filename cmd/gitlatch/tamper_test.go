@@ -205,7 +205,7 @@ func TestHook_lostWork(t *testing.T) {
 	b := rejectingBed(t)
 	b.Policy("guards.discard = 'refuse'")
 	b.Setup(`rm ../reject; git push -q; git clone -q ../remote.git ../other; git -C ../other commit -q --allow-empty -m theirs
-		git -C ../other push -q origin main main:draft; git fetch -q`)
+		git -C ../other push -q origin main main:draft; git -C ../other commit -q --allow-empty -m more; git -C ../other push -q; git fetch -q`)
 	for line, rule := range map[string]string{
 		"git push -f": "force-push", "git push origin +HEAD:main": "force-push", "git push -d origin main draft": "force-push", "git reset --hard": "discard",
 		"git push": "", "git push origin :draft": "", "git push -f origin origin/main:side": "", "git pull --rebase && git push -f": "",

@@ -24,7 +24,7 @@ func hook() {
 		fmt.Printf("| `%s` | %.2f | %.1f | %.1f |\n", j.line, ms[0], ms[1], ms[1]/ms[0])
 	}
 	fmt.Println("\n| A line made of | 10 kB, ms | 100 kB, ms | 1 MB, ms |\n|---|--:|--:|--:|")
-	for _, piece := range []string{"echo N > fN; ", "git log -N; ", "git commit -m N; ", "export VN=1; (cd dN); "} {
+	for _, piece := range []string{"echo N > fN; ", "git log -N; ", "git commit -m N; ", "touch aN{1..99}; ", "export VN=1; (cd dN); "} {
 		var jobs []job
 		for _, size := range []int{10_000, 100_000, 1_000_000} {
 			var line strings.Builder
