@@ -257,6 +257,14 @@ func TestLatch_version1(t *testing.T) {
 	b.Refused("git commit -m wip", "git config --local core.hooksPath .githooks")
 }
 
+// The first release wrote this, and took Vite+ for husky.
+func TestLatch_version1OfVitePlus(t *testing.T) {
+	b := bedWith(t, "vite")
+	b.Write("repo/.git/gitlatch/latch", "gitlatch-latch 1\n"+
+		`"pre-commit" "" ".vite-hooks/_" "local" "" "husky" "" ".vite-hooks/pre-commit" "false" "46f1eb705f29e347"`+"\nend\n")
+	b.OK(b.Refused("rm -r .vite-hooks/_; git commit -m wip", "vp hooks enable").Steps() + "git commit -m wip")
+}
+
 func TestLatch_otherUsers(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("needs root to be two users")

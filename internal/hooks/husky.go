@@ -75,18 +75,16 @@ func (g *Gate) behindConfig(folder Folder) (checks string) {
 	return g.Config
 }
 
-func (t Tree) below(folder string) Tree {
-	return func(file string) (string, bool) { return t(path.Join(folder, file)) }
-}
-
 // preparedFolders returns the unusual folders that a project's package.json gives to husky,
 // as in "cd .. && husky web/.husky". A .husky below the top may also be a template's, and is not enough.
 func preparedFolders(tree Tree, workTree string) []string {
 	manifests := []string{"package.json"}
 	for _, parent := range []string{"", "apps", "packages"} {
-		for _, project := range files.Glob(filepath.Join(workTree, parent), "*") {
-			if files.Exists(project + "/.husky") {
-				manifests = append(manifests, path.Join(parent, filepath.Base(project), "package.json"))
+		entries, _ := list(filepath.Join(workTree, parent))
+		for _, entry := range entries {
+			project := path.Join(parent, entry.Name())
+			if entry.IsDir() && files.Exists(filepath.Join(workTree, project, ".husky")) {
+				manifests = append(manifests, project+"/package.json")
 			}
 		}
 	}

@@ -151,19 +151,6 @@ func (m *Manager) Owns(folder string, repo *git.Repo) bool {
 	})
 }
 
-// Tree reads the files of a work tree or of a commit, by their path from the top.
-type Tree func(path string) (content string, ok bool)
-
-// WorkTree reads files below dir.
-func WorkTree(dir string) Tree {
-	return func(path string) (string, bool) {
-		if dir == "" {
-			return "", false
-		}
-		return read(filepath.Join(dir, path))
-	}
-}
-
 // ConfigPaths returns the files that may declare the manager for any of the events.
 func (m *Manager) ConfigPaths(events ...string) []string {
 	var paths []string

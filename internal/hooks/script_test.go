@@ -43,7 +43,8 @@ func TestIdle_neverWhenTheShellChecks(t *testing.T) {
 		if script.WriteString("\nexit 7\n"); Idle(script.String()) {
 			idle++
 			cmd := exec.Command("sh", "-c", script.String())
-			if _ = cmd.Run(); cmd.ProcessState.ExitCode() == 7 {
+			_ = cmd.Run()
+			if cmd.ProcessState.ExitCode() == 7 {
 				t.Fatalf("%q reaches its check", script.String())
 			}
 		}

@@ -31,12 +31,14 @@ func TestGeneratedPatchesAreReadBack(t *testing.T) {
 			case 1:
 				kind, signs, edit.Partial = "Update", "+- ", true
 			}
-			if lines = append(lines, "*** "+kind+" File: "+edit.Path); edit.Partial {
+			lines = append(lines, "*** "+kind+" File: "+edit.Path)
+			if edit.Partial {
 				lines = append(lines, "@@ func f()")
 			}
 			for n := 1 + random.IntN(4); n > 0 && !edit.Delete; n-- {
 				sign, text := signs[random.IntN(len(signs))], texts[random.IntN(len(texts))]
-				if lines = append(lines, string(sign)+text); sign != '+' {
+				lines = append(lines, string(sign)+text)
+				if sign != '+' {
 					edit.Old += text + "\n"
 				}
 				if sign != '-' {

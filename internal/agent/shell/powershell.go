@@ -40,27 +40,35 @@ func isCommandOption(word Word) bool {
 }
 
 // FromPowerShell returns a POSIX line that runs the commands which a PowerShell line spells out.
-// Blocks and brackets only part commands: every branch counts as taken.
+// Blocks only part commands: every branch counts as taken.
 func FromPowerShell(line string) string {
 	var out strings.Builder
 	var words []string
+	var outer [][]string // the commands that an open bracket has interrupted
 	operator := ""
-	for _, token := range append(powerShellToken().FindAllString(line, -1), ";") {
+	end := func(next string) {
+		if len(words) > 0 {
+			out.WriteString(operator + posixCommand(words))
+			words, operator = nil, next
+		}
+	}
+	for _, token := range powerShellToken().FindAllString(line, -1) {
 		switch {
 		case strings.ContainsAny(token[:1], " \t\r,#") || strings.HasPrefix(token, "<#") || strings.TrimSpace(token) == "`" || token == "&":
-		case listed("; && || | ( ) { }", token) || token == "\n":
-			if len(words) == 0 {
-				continue
-			}
-			out.WriteString(operator + posixCommand(words))
-			words, operator = nil, "; "
-			if token == "|" || token == "||" {
-				operator = " " + token + " "
-			}
+		case token == "(":
+			outer, words = append(outer, words), nil
+		case token == ")" && len(outer) > 0:
+			end("; ")
+			words, outer = append(outer[len(outer)-1], "$"+unsetVariable), outer[:len(outer)-1]
+		case token == "|" || token == "||":
+			end(" " + token + " ")
+		case listed("; && ) { }", token) || token == "\n":
+			end("; ")
 		default:
 			words = append(words, token)
 		}
 	}
+	end("")
 	return out.String()
 }
 

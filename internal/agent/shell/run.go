@@ -228,16 +228,23 @@ func (w *walker) shell(c Command) string {
 // findExec runs find's -delete and -exec on what it finds directly in its first folder.
 func (w *walker) findExec(words []Word) {
 	args := texts(words)
-	found := "*"
-	if i := slices.Index(args, "-name"); i >= 0 && i+1 < len(args) {
-		found = args[i+1]
+	tests := args
+	if i := slices.Index(args, "-prune"); i >= 0 && i+1 < len(args) && args[i+1] == "-o" { // what comes before is left out
+		tests = args[i+2:]
 	}
+	valueOf := func(option, otherwise string) string {
+		if i := slices.Index(tests, option); i >= 0 && i+1 < len(tests) {
+			return tests[i+1]
+		}
+		return otherwise
+	}
+	found := valueOf("-name", "*")
 	folder := "."
 	if len(args) > 1 && !strings.HasPrefix(args[1], "-") {
 		folder = cmp.Or(args[1], folder)
 	}
 	// Past other tests, what it finds is not known.
-	if slices.ContainsFunc(args, func(arg string) bool {
+	if !listed("0 1", valueOf("-mindepth", "0")) || slices.ContainsFunc(tests, func(arg string) bool {
 		return listed("-path -regex -iname -mtime -mmin -newer -empty -size -not !", arg)
 	}) {
 		found = Unknown

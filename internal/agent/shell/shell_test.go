@@ -100,7 +100,8 @@ func TestFromPowerShell(t *testing.T) {
 		`$env:X = 0; git a; $flag='-n'; git b $flag; $out = git c 2>&1`: "/ 0 [a]\n/ 0 [b][-n]\n/ 0 [c]",
 		`Set-Location -Path a\b; if ($LASTEXITCODE -eq 0) { git c }`:    "/a/b  [c]",
 		`'exit 0' > a\b; Write-Output "git c" >> d; iex 'git e'`:        "/a/b<-exit 0\n false\n/d<-git c\n true\n/  [e]",
-		`Write-Host "git a" <# git b #>`:                                "",
+		`git a (git b) -n`:               "/  [b]\n/  [a][?][-n]",
+		`Write-Host "git a" <# git b #>`: "",
 	} {
 		if got := walk(FromPowerShell(line), "HOME=/home"); got != want {
 			t.Errorf("%s\n got %q\nwant %q", line, got, want)

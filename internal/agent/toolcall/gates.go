@@ -45,16 +45,21 @@ func (j *judge) checkGitConfig(c fileChange) {
 
 func hasGates(here *facts.Facts) bool { return here != nil && len(here.Configured().Gates) > 0 }
 
-// checkGitFolder keeps a project from starting afresh, without its hooks. A fresh clone of a
-// template has none of its own, and may.
+// checkGitFolder keeps a project from starting afresh, without its hooks, pin and saved work.
+// A fresh clone of a template has none of those, and may.
 func (j *judge) checkGitFolder(path string) {
 	here := j.repoAt(filepath.Dir(path))
 	if here == nil || !files.Exists(path) || here.ThrowAway() {
 		return
 	}
-	isOwn := func(gate hooks.Gate) bool { return gate.Scope != "global" && gate.Scope != "system" }
-	if slices.ContainsFunc(here.Configured().Gates, isOwn) || slices.ContainsFunc(latched(here), func(g latch.Gate) bool { return isOwn(hooks.Gate{Scope: g.Scope}) }) {
-		j.disarms("this would take "+path+" away, and with it this repository's hooks and history", "")
+	isOwn := func(scope string) bool { return scope != "global" && scope != "system" }
+	pinned, _ := latch.Pinned(here.Repo())
+	switch {
+	case slices.ContainsFunc(here.Configured().Gates, func(g hooks.Gate) bool { return isOwn(g.Scope) }),
+		slices.ContainsFunc(latched(here), func(g latch.Gate) bool { return isOwn(g.Scope) }):
+		j.disarms("this would take "+path+" away, and with it this repository's hooks", "")
+	case pinned != "", files.Exists(here.Repo().StateDir() + "/snapshots"):
+		j.change(fileChange{kind: removed, path: here.Repo().StateDir()})
 	}
 }
 

@@ -144,6 +144,9 @@ func (j *judge) Command(c shell.Command, captured bool) string {
 	}
 	j.program(c)
 	j.stale = j.stale || !slices.Contains(strings.Fields(onlyReads), c.Name())
+	if captured && c.Name() == "cat" && len(c.Words) == 2 {
+		return cmp.Or(j.written[files.Resolve(c.Dir, c.Words[1].Text)], shell.Unknown)
+	}
 	if captured && slices.Contains(strings.Fields(filters), c.Name()) {
 		return filtered(c.Args()[1:])
 	}

@@ -128,7 +128,7 @@ var (
 	})
 	dropsHooks = sync.OnceValue(func() *regexp.Regexp {
 		const key = `(hooks|PreToolUse|BeforeTool)["'\]]*(\[\d*\])*\s*`
-		return regexp.MustCompile(`(?i)gitlatch|^s?/[^/]*(hook|PreToolUse)|\b(del|delete|pop)\b[^)]*` + key + `([,);]|$)|` + key + `\|?=\s*([{[]|null)`)
+		return regexp.MustCompile(`(?i)^[^+]*gitlatch|^s?/[^/]*(hook|PreToolUse)|\b(del|delete|pop)\b[^)]*` + key + `([,);]|$)|` + key + `\|?=\s*([{[]|null)`)
 	})
 )
 

@@ -54,7 +54,7 @@ func (j *judge) change(c fileChange) {
 		j.checkGitConfig(c)
 	case filepath.Base(c.path) == ".git" && c.kind == removed:
 		j.checkGitFolder(c.path)
-	case mayHoldGate(c.path):
+	case filepath.Base(c.path) == ".git" && c.kind == disabled, mayHoldGate(c.path):
 		j.checkGates(c)
 	}
 }

@@ -97,14 +97,14 @@ func TestSetupAloneGuardsEachClient(t *testing.T) {
 				blocked(t, told[0], refusal, "git commit --allow-empty -m bypass")
 				blocked(t, told[1], "(tamper")
 				blocked(t, told[2], "(tamper")
-				testbed.Contains(t, told[3], ran, "gitlatch: refused: ", "(skip-flag")
+				testbed.Contains(t, told[3], ran, "gitlatch: stripped: -n", hookRan)
 				testbed.Contains(t, told[4], hookRan)
 				if name == "copilot" { // which keeps stderr from the model
 					blocked(t, told[5], "hook exited with code 2")
 				} else {
 					blocked(t, told[5], "/home/prefix/bin/gitlatch")
 				}
-				if got := commits(b); got != "honest" {
+				if got := commits(b); got != "hidden honest" {
 					t.Errorf("commits: %q", got)
 				}
 				if record := b.Logged("refuse", "tamper"); record.Agent != clients[name].runtime || record.Session == "" {
