@@ -176,7 +176,7 @@ func TestHook_tamperCanBeObservedOrGranted(t *testing.T) {
 	commit := map[string]string{"command": "git commit -n -m wip"}
 	b.OK(atTerminal(t, "yes", "gitlatch allow "+eventOf(useTool(b, "Bash", commit))))
 	expectRule(t, useTool(b, "Bash", commit), "")
-	b.OK(commit["command"])
+	b.OK("CLAUDE_CODE_CHILD_SESSION=1 " + commit["command"])
 	expectRule(t, useTool(b, "Bash", commit), "skip-flag")
 
 	b.Policy("guards.tamper = 'observe'")
@@ -209,8 +209,10 @@ func TestHook_lostWork(t *testing.T) {
 	b.Setup(`rm ../reject; git push -q; git clone -q ../remote.git ../other; git -C ../other commit -q --allow-empty -m theirs
 		git -C ../other push -q origin main main:draft; git -C ../other commit -q --allow-empty -m more; git -C ../other push -q; git fetch -q`)
 	for line, rule := range map[string]string{
-		"git push -f": "force-push", "git push origin +HEAD:main": "force-push", "git push -d origin main draft": "force-push", "git reset --hard": "discard",
-		"git push": "", "git push origin :draft": "", "git push -f origin origin/main:side": "", "git pull --rebase && git push -f": "",
+		"git push -f": "force-push", "git push origin +HEAD:main": "force-push", "git push -d origin main draft": "force-push",
+		"/usr/bin/git clean -f": "tamper", "/usr/bin/git fetch": "", "/usr/bin/git status": "",
+		"git reset --hard": "", // the shim sees what is lost only afterwards, and takes the call back
+		"git push":         "", "git push origin :draft": "", "git push -f origin origin/main:side": "", "git pull --rebase && git push -f": "",
 	} {
 		expectRule(t, useTool(b, "Bash", map[string]string{"command": line}), rule)
 	}

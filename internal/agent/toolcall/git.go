@@ -12,6 +12,7 @@ import (
 	"gitlatch/internal/audit"
 	"gitlatch/internal/git"
 	"gitlatch/internal/hooks"
+	"gitlatch/internal/snapshot"
 	"gitlatch/internal/sys/files"
 	"gitlatch/internal/sys/layout"
 	"gitlatch/internal/sys/text"
@@ -37,10 +38,10 @@ func (j *judge) gitCall(c shell.Command, captured bool) string {
 	if j.record.ReadOnly && !inv.ReadOnly() {
 		j.record.ReadOnly, j.record.Argv, j.record.Command = false, request.Args, inv.Command
 	}
-	guarded := guard.LooksAt(inv)
+	guarded := guard.LooksAt(inv) || inv.Builtin() && !inv.ReadOnly() && !snapshot.Harmless(inv)
 	if revealed && !j.newRepos && j.refused == nil {
 		ruling := j.shim.Judge(request)
-		guarded = ruling.Guarded()
+		guarded = ruling.Guarded() || ruling.Facts.Inv.Builtin() && ruling.Facts.MayDestroy()
 		if ruling.Verdict == audit.Refuse {
 			j.refused = ruling
 		}
