@@ -88,8 +88,10 @@ func TestUndo_randomStates(t *testing.T) {
 		if saved {
 			snapshots++
 		}
+		if played := seed - first + 1; played%500 == 0 || played == rounds {
+			t.Logf("%d rounds, %d of them with a snapshot", played, snapshots)
+		}
 	}
-	t.Logf("%d rounds, %d of them with a snapshot", rounds, snapshots)
 	if snapshots < rounds/10 {
 		t.Error("too few rounds destroy anything")
 	}
