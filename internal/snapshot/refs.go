@@ -79,17 +79,18 @@ func StashNamed(inv *argv.Invocation) string {
 }
 
 // holdStash notes the entries that must not vanish unseen. One's own entry that is popped is
-// not among them, since its changes are then in the work tree.
+// not among them if all its changes are then in the work tree.
 func (h *Held) holdStash() (err error) {
 	inv := h.call.Inv
 	drops := inv.Is("stash drop", "stash clear")
-	if drops || h.hasWorktrees() {
+	dropsStaged := inv.Is("stash pop") && !inv.On("index") && h.hasStagedVersion(StashNamed(inv))
+	if drops || dropsStaged || h.hasWorktrees() {
 		h.stashes, err = stashList(h.repoGit())
 	}
 	if len(h.stashes) > 0 {
 		h.latestStash = h.stashes[0].commit
 	}
-	if !drops {
+	if !drops && !dropsStaged {
 		pops := inv.Is("stash pop", "stash branch")
 		h.stashes = slices.DeleteFunc(h.stashes, func(s stash) bool { return !pops || h.otherOwner(s) == "" })
 	}
@@ -97,6 +98,12 @@ func (h *Held) holdStash() (err error) {
 		return err
 	}
 	return h.survey(checkoutOf(h.store.Repo), h.scopeOf(h.call))
+}
+
+// hasStagedVersion reports whether an entry's index has a file that is neither as in its base nor as in its work tree.
+func (h *Held) hasStagedVersion(entry string) bool {
+	out, err := h.repoGit().Output("diff", "--name-only", "--no-renames", "--end-of-options", entry+"^2", entry+"^1", entry, "--")
+	return out != "" || err != nil && !git.Exited(err, 128)
 }
 
 func (h *Held) hasWorktrees() bool { return files.Exists(h.gitDir + "/worktrees") }
