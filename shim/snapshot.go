@@ -30,7 +30,9 @@ func Snapshots(f *facts.Facts) snapshot.Store {
 func (c *call) hold() {
 	f := c.Facts
 	if f.KnownRepo() != nil && !f.Inv.ReadOnly() {
-		Snapshots(f).Tidy()
+		for _, one := range Snapshots(f).Tidy() {
+			say(fmt.Sprintf("%s was killed; saved %s; to restore: %sgitlatch undo %s", one.Command, one.Summary, undoPlace(f), one.ID))
+		}
 	}
 	if !c.Holds || f.Err() == nil && f.Repo() == nil {
 		return

@@ -227,28 +227,28 @@ func lockFolder(dir string, flags int) (*os.File, error) {
 	return folder, nil
 }
 
-// recoverHold settles what a killed process was holding.
-func (s Store) recoverHold(id string) {
+// recoverHold settles what a killed process was holding, and returns the snapshot if that makes one.
+func (s Store) recoverHold(id string) *Snapshot {
 	h := s.newHold(Call{ID: id})
 	lock, err := lockFolder(h.about.dir, syscall.LOCK_NB)
 	if err != nil {
-		return
+		return nil
 	}
 	defer lock.Close()
 	h.lock = lock
 	if !files.Exists(h.about.dir + aboutFile) { // git never started
 		h.Release()
-		return
+		return nil
 	}
 	about, errAbout := s.readAbout(id, h.about.dir)
 	before, err := s.readManifest(h.about.dir)
 	if errAbout != nil || err != nil {
 		_ = os.Rename(h.about.dir, s.dir()+"/"+id) // undo names the damage
-		return
+		return nil
 	}
 	h.about, h.state, h.recovered = about, *before, true
 	for _, c := range h.checkouts {
 		c.whole = false // what has changed since is not all git's doing
 	}
-	h.Settle(true)
+	return h.Settle(true).Snapshot
 }

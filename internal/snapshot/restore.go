@@ -49,7 +49,7 @@ func (r *restoration) chooseExtent() {
 		return
 	}
 	if r.whole {
-		r.undo.note("HEAD has moved since, so it stays: the files are as they were then, and git diff shows how they differ")
+		r.undo.note("HEAD has moved since, or a merge has begun or ended, so only what was lost is back: git diff shows how it differs")
 	}
 	r.whole = false
 	for name, e := range r.paths {

@@ -193,20 +193,25 @@ func (s Snapshot) Drop() error {
 	return os.RemoveAll(s.dir + droppedSuffix)
 }
 
-// Tidy settles what killed processes have left, and applies the limits. What it cannot do now, a later call will.
-func (s Store) Tidy() {
-	s.recoverAll()
-	s.prune()
+// Tidy applies the limits, and returns the snapshots that it makes of what killed processes have
+// left. What it cannot do now, a later call will.
+func (s Store) Tidy() []Snapshot {
+	defer s.prune()
+	return s.recoverAll()
 }
 
-func (s Store) recoverAll() {
+func (s Store) recoverAll() (recovered []Snapshot) {
 	for _, name := range readNames(s.dir(), 0) {
-		if id, held := strings.CutSuffix(name, heldSuffix); held {
-			s.recoverHold(id)
-		} else if strings.HasSuffix(name, droppedSuffix) {
+		if strings.HasSuffix(name, droppedSuffix) {
 			_ = os.RemoveAll(s.dir() + "/" + name)
 		}
+		if id, held := strings.CutSuffix(name, heldSuffix); held {
+			if made := s.recoverHold(id); made != nil {
+				recovered = append(recovered, *made)
+			}
+		}
 	}
+	return recovered
 }
 
 // prune drops the snapshots that are too old, and then the oldest that do not fit. Bulk must not
