@@ -102,7 +102,7 @@ func checkWhole(client git.Client, commits ...string) error {
 	if len(missing(client, commits)) > 0 { // a newer rev-list passes over some of these
 		return fmt.Errorf("git no longer has the commit %.12s", commits[0])
 	}
-	_, err := client.Feed(lines(commits, "\n"), "rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--all").Output()
+	_, err := client.Feed(lines(commits, "\n"), "rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--ignore-missing", "--stdin", "--not", "--all").Output()
 	if err != nil {
 		return fmt.Errorf("git no longer has all the history of %.12s: %w", commits[0], err)
 	}

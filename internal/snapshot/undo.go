@@ -141,7 +141,7 @@ func (u *undo) nameDetached() error {
 		if b.name != "" || checkWhole(client, b.commit) != nil {
 			continue
 		}
-		loose, err := client.Output("rev-list", "-1", b.commit, "--not", "--all")
+		loose, err := client.Output("rev-list", "--ignore-missing", "-1", b.commit, "--not", "--all")
 		if err == nil && loose != "" {
 			name := "detached-" + b.commit[:12]
 			err = run(client, "update-ref", "-m", "gitlatch undo", "refs/heads/"+name, b.commit, "")
