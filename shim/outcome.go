@@ -114,11 +114,14 @@ func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
 	}
 	c.Facts.NoteHeldAfter(made, nil)
 	receipts, err := c.receiptsFor(made)
-	if err = errors.Join(err, c.Facts.Err()); err != nil || len(receipts) == 0 {
-		return err
+	if err = errors.Join(err, c.Facts.Err()); err == nil && len(receipts) > 0 {
+		outcome.Receipts = receipt.Logged(receipts, "")
+		err = c.Facts.Ledger().Store(receipts)
 	}
-	outcome.Receipts = receipt.Logged(receipts, "")
-	return c.Facts.Ledger().Store(receipts)
+	if c.hooks.Digest != "" {
+		outcome.Unchecked = withoutReceipt(outcome.Commits, outcome.Receipts)
+	}
+	return err
 }
 
 // pushed returns the refs that a push has set. If it failed for some, the others show in the remote-tracking refs.

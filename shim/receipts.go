@@ -114,3 +114,11 @@ func (c *call) notePushed(updates []git.Update) []audit.Receipt {
 	}
 	return granted
 }
+
+func withoutReceipt(commits []string, receipts []audit.Receipt) []string {
+	has := map[string]bool{}
+	for _, receipt := range receipts {
+		has[receipt.Commit] = true
+	}
+	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return has[commit] })
+}

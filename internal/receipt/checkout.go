@@ -168,14 +168,16 @@ func (c *checkout) linkIgnored(except []string) error {
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace
 	linked := "/" // git lists a folder and then, if it is not itself ignored, what is in it
 	for _, name := range names {
+		isFolder := strings.HasSuffix(name, "/")
 		name = filepath.Clean(name)
 		source := filepath.Join(c.user.WorkTree, name)
 		if !filepath.IsLocal(name) || filepath.Base(name) == ".git" || strings.HasPrefix(name, linked) || slices.Contains(except, source) {
 			continue
 		}
 		// This fails where the pushed commit has a file of its own, which then stands.
-		if c.makeParent(name) && os.Symlink(source, filepath.Join(c.repo.WorkTree, name)) == nil {
+		if c.makeParent(name) && os.Symlink(source, filepath.Join(c.repo.WorkTree, name)) == nil && isFolder {
 			linked = name + "/"
+			// A pattern that ends in a slash does not match a link.
 			patterns.WriteString("\n/" + escape(name))
 		}
 	}
