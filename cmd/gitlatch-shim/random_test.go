@@ -164,7 +164,7 @@ func (r *round) play() (saved bool, err error) {
 	out, said, err := r.run("repo", "", r.bed.Prefix+"/bin/gitlatch", "undo")
 	r.story = append(r.story, "gitlatch undo", out, said)
 	if lost := r.lost(want); err != nil || len(lost) > 0 {
-		return true, fmt.Errorf("after undo (%w), still lost: %s", err, lost)
+		return true, fmt.Errorf("after undo (%s), still lost: %s", fmt.Sprint(err), lost)
 	}
 	filesAfter := r.files()
 	for name, content := range filesBefore {

@@ -115,7 +115,7 @@ func (n *comparison) nearAtHand(work, staged map[string]string) map[string]bool 
 	return held
 }
 
-// indexedOrMoved returns the content of the index, and of modified files that the call has written.
+// indexedOrMoved returns the content of the index, and of the modified or named files that the call has written.
 func (n *comparison) indexedOrMoved(work map[string]string, like string) map[string]bool {
 	held := make(map[string]bool, len(n.index))
 	for _, entries := range n.index {
@@ -124,9 +124,10 @@ func (n *comparison) indexedOrMoved(work map[string]string, like string) map[str
 	if len(work) == 0 {
 		return held
 	}
-	for name, r := range n.status {
+	for _, name := range slices.AppendSeq(slices.Clone(n.files), maps.Keys(n.status)) {
 		e := n.paths[name]
-		if written := e == nil || e.work != saved || n.changed[name]; written && r.unstaged != '.' && n.occupant(name) != nil {
+		written := e == nil || e.work != saved || n.changed[name]
+		if written && n.occupant(name) != nil {
 			held[(&entry{stored: n.abs(name)}).id(like)] = true
 		}
 	}

@@ -24,7 +24,9 @@ func (h *Held) survey(c *checkout, s scope) error {
 	c.whole = !s.editsOnly
 	status := c.startStatus(s.only)
 	var listing *git.Query
-	if !s.indexOnly && !s.editsOnly {
+	if s.indexOnly {
+		listing = c.startListing(s.only, "--cached")
+	} else if !s.editsOnly {
 		listing = c.startListing(s.only, "--cached", "--others", "--directory")
 	}
 	rows, err := readStatus(status)
@@ -89,12 +91,16 @@ func (c *checkout) fastForwards() bool {
 
 func (c *checkout) noteStatus(rows []row, s scope) error {
 	var others []string // what stands in the place of a tracked file
+	hidden := map[string]bool{} // status calls these clean, whatever is in the file
+	for _, name := range c.listed("hSs") {
+		hidden[name] = true
+	}
 	for _, r := range rows {
 		e := &entry{work: untouched, index: r.index, setIndex: true, unlikeHead: r.staged != '.'}
 		e.intended = r.unstaged == 'A' && !e.unmerged()
 		clean := r.unstaged == '.' && len(r.index) > 0
 		e.staged = strings.IndexByte("AMT", r.staged) >= 0 && !e.unmerged() && !isGitlink(r.index[0]) &&
-			!s.editsOnly && (!s.indexOnly || !clean)
+			!s.editsOnly && (!s.indexOnly || !clean || hidden[r.name])
 		c.paths[r.name] = e
 		info := c.occupant(r.name)
 		switch {
@@ -144,6 +150,12 @@ func (c *checkout) noteHidden() error {
 		c.noteFile(name, c.occupant(name))
 	}
 	others = slices.DeleteFunc(others, func(name string) bool { return slices.ContainsFunc(index[name], isGitlink) })
+	for _, name := range others {
+		if c.paths[name] == nil {
+			c.paths[name] = &entry{index: index[name], setIndex: true}
+		}
+		c.paths[name].work = absent
+	}
 	return c.noteTrees(c.inTheWay(others))
 }
 
