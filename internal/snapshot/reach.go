@@ -3,6 +3,7 @@ package snapshot
 import (
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -88,7 +89,7 @@ func (c *checkout) reach(s scope) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	diff := []string{"diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT"}
+	diff := []string{"diff-tree", "-r", "-z", "--no-renames", "--diff-filter=ADT"}
 	var out string
 	if len(others) == 1 {
 		out, err = c.git.Output(append(diff, from, others[0])...)
@@ -96,9 +97,17 @@ func (c *checkout) reach(s scope) ([]string, error) {
 		out, err = c.diffEach(diff, from, others)
 	}
 	var names []string
+	isFile := map[string]bool{} // on either side
 	for _, found := range readRawDiff(out) {
-		if found.newMode != git.Gitlink || !c.realFolder(found.name) { // a submodule moves into a folder that is there
+		isFile[found.name] = true
+		// A submodule moves into a folder that is there.
+		if found.newMode != noMode && (found.newMode != git.Gitlink || !c.realFolder(found.name)) {
 			names = append(names, found.name)
+		}
+	}
+	for name := range isFile {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			c.swaps = c.swaps || isFile[dir]
 		}
 	}
 	return names, err

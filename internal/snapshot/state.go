@@ -40,6 +40,7 @@ type checkout struct {
 	tracked   map[string]bool
 	seen      map[string]fs.FileInfo
 	named     []string // the commits and trees that the call names
+	swaps     bool     // one of those has a folder where HEAD has a file, or the reverse
 	autoMerge string   // the tree that the last merge wrote, conflict markers included
 	converts  bool     // git may change line endings, or run a filter
 	unpushed  bool     // a repositories folder has commits that no remote has

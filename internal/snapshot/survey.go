@@ -16,12 +16,12 @@ func (h *Held) survey(c *checkout, s scope) error {
 	c.aim(h.store.Git)
 	c.git = c.git.With(h.quiet...)
 	h.checkouts = append(h.checkouts, c)
+	c.whole = !s.editsOnly
 	if s.careful && !h.call.Reversible {
-		if done, err := c.surveyCareful(s); done {
+		if safe, err := c.isSafeSwitch(s); safe || err != nil {
 			return err
 		}
 	}
-	c.whole = !s.editsOnly
 	status := c.startStatus(s.only)
 	var listing *git.Query
 	if s.indexOnly {
@@ -60,22 +60,15 @@ func (h *Held) survey(c *checkout, s scope) error {
 	return err
 }
 
-// surveyCareful holds only what stands where the call will put a new file. It is not done if
-// the call turns out to name a path, or to be a true merge.
-func (c *checkout) surveyCareful(s scope) (done bool, err error) {
+// isSafeSwitch reports whether git protects all work by itself, which spares a status. It does not
+// protect an ignored file that is in the way, nor staged content where a file and a folder swap places.
+func (c *checkout) isSafeSwitch(s scope) (bool, error) {
 	reach, err := c.reach(s)
 	if git.Exited(err, 128) || err == nil && (len(c.named) == 0 && len(s.files) > 0 || s.merges && !c.fastForwards()) {
 		return false, nil
 	}
-	taken := c.inTheWay(reach)
-	if err != nil || len(taken) == 0 {
-		return true, err
-	}
-	c.listing, err = c.startListing(nil, "--cached").Output()
-	if git.Exited(err, 128) {
-		return false, nil
-	}
-	return true, cmp.Or(err, c.noteTrees(taken))
+	c.whole = false // the switch was meant, so undo leaves it
+	return !c.swaps && len(c.inTheWay(reach)) == 0, err
 }
 
 // fastForwards reports whether merging the named commit only moves HEAD, or does nothing.
@@ -90,7 +83,7 @@ func (c *checkout) fastForwards() bool {
 }
 
 func (c *checkout) noteStatus(rows []row, s scope) error {
-	var others []string // what stands in the place of a tracked file
+	var others []string         // what stands in the place of a tracked file
 	hidden := map[string]bool{} // status calls these clean, whatever is in the file
 	for _, name := range c.listed("hSs") {
 		hidden[name] = true
