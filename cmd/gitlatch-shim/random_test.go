@@ -64,8 +64,8 @@ var (
 		"submodule": "submodule deinit -f m|submodule deinit m|submodule update -f|submodule update --remote|rm -f m|reset --hard --recurse-submodules|checkout -f --recurse-submodules side",
 	}
 	marks = regexp.MustCompile(`mark\d{4}`)
-	// An entry of add --intent-to-add is the empty blob, and takes its mode from the file of the moment.
-	intentMode = regexp.MustCompile(`\d{6} (e69de29b)`)
+	// An entry of add --intent-to-add has no content. Undo adds it again only for a file, with that file's mode.
+	intent = regexp.MustCompile(`\d{6} e69de29b.*\n`)
 	// These may destroy work whose marks live on: in a file that is merged, or in HEAD's reflog.
 	// So may any that drops a staged version of a file.
 	leavesMarks = regexp.MustCompile(`checkout -m|autostash|merge-file|apply|^branch`)
@@ -317,7 +317,7 @@ func (r *round) files() map[string]string {
 func (r *round) gitState() string {
 	state := r.git("repo", "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
 	for _, top := range r.tops {
-		state += intentMode.ReplaceAllString(r.git(top, "ls-files", "--stage"), "$1")
+		state += intent.ReplaceAllString(r.git(top, "ls-files", "--stage"), "")
 	}
 	for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/done", "rebase-apply/next"} {
 		content, _ := os.ReadFile(r.root + "/repo/.git/" + name)
