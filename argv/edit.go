@@ -189,7 +189,8 @@ func Split(line string) (words []string, ok bool) {
 		case c == quote:
 			quote = 0
 		case c == '\\' && quote != '\'':
-			if i++; i == len(line) {
+			i++
+			if i == len(line) {
 				return nil, false
 			}
 			word = append(word, line[i])

@@ -69,7 +69,8 @@ func (inv *Invocation) readGlobals() bool {
 		option := global{at: inv.command, words: 1}
 		option.name, option.value, _ = strings.Cut(word, "=")
 		if has(valueGlobals, word) {
-			if inv.command++; inv.command == len(inv.Args) {
+			inv.command++
+			if inv.command == len(inv.Args) {
 				return false
 			}
 			option.value, option.words = inv.Args[inv.command], 2

@@ -83,7 +83,8 @@ func (inv *Invocation) readOptions() {
 		facts = lookup(inv.Command + " " + inv.Verb)
 		r.next++
 	}
-	if r.table = inv.learned; r.table == nil {
+	r.table = inv.learned
+	if r.table == nil {
 		r.table = readTable(facts.options)
 	}
 	r.lenient = facts.options == "" || facts.passesUnknown
@@ -174,7 +175,8 @@ func (r *reader) readBundle(word string) {
 			r.add(row, found)
 			continue
 		}
-		if found.Value = word[i+1:]; found.Value == "" && row.value == requiredValue {
+		found.Value = word[i+1:]
+		if found.Value == "" && row.value == requiredValue {
 			found.Value = r.nextWord()
 		}
 		r.add(row, found)

@@ -84,7 +84,8 @@ func parameterConfig(list string) []Part {
 		s := Part{kind: parameterEntry, at: len(list) - len(rest)}
 		var key string
 		var ok bool
-		if key, rest, ok = dequote(rest); !ok {
+		key, rest, ok = dequote(rest)
+		if !ok {
 			break
 		}
 		if after, separate := strings.CutPrefix(rest, "="); separate {
@@ -110,7 +111,8 @@ func dequote(s string) (word, rest string, ok bool) {
 	var out strings.Builder
 	for rest = s; strings.HasPrefix(rest, "'"); {
 		var part string
-		if part, rest, ok = strings.Cut(rest[1:], "'"); !ok {
+		part, rest, ok = strings.Cut(rest[1:], "'")
+		if !ok {
 			break
 		}
 		out.WriteString(part)

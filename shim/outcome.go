@@ -114,7 +114,8 @@ func (c *call) addCommits(outcome *audit.Record, ending launch.Ending) error {
 	}
 	c.Facts.NoteHeldAfter(made, nil)
 	receipts, err := c.receiptsFor(made)
-	if err = errors.Join(err, c.Facts.Err()); err == nil && len(receipts) > 0 {
+	err = errors.Join(err, c.Facts.Err())
+	if err == nil && len(receipts) > 0 {
 		outcome.Receipts = receipt.Logged(receipts, "")
 		err = c.Facts.Ledger().Store(receipts)
 	}

@@ -3,7 +3,6 @@ package shim
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,9 +159,7 @@ func (s *Shim) allowsInside(request facts.Request, attempt string) bool {
 	record := audit.New(audit.SourceShim, request.Args, request.Inside.CallerDir, request.Env.Get)
 	record.ID, record.Parent = request.Event, attempt
 	ruling.StoreReceipts()
-	ruling.Record(record)
-	s.Write(ruling, record)
-	fmt.Fprint(os.Stderr, ruling.Message())
+	s.announce(ruling, record)
 	return ruling.Verdict != audit.Refuse
 }
 

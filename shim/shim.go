@@ -61,29 +61,44 @@ func (s *Shim) Run(request facts.Request) int {
 	ruling := s.Judge(request)
 
 	call := prepare(ruling, attempt)
-	ruling.Record(attempt)
 	attempt.Awaited = ruling.Waits || call.held != nil
-	s.Write(ruling, attempt)
-	_, _ = os.Stderr.WriteString(ruling.Message())
+	s.announce(ruling, attempt)
 	if ruling.Verdict == audit.Refuse {
 		call.cleanUp()
 		return ruling.status()
 	}
 
-	git, args, env := ruling.Facts.Git.Path, ruling.GitCall(), ruling.Facts.Git.Marked(ruling.Call.Env)
-	s.Answers.Forget()
 	if !attempt.Awaited {
-		say(launch.Exec(git, args, env).Error())
-		return statusNoGit
+		return s.becomeGit(ruling.Facts, ruling.GitCall(), ruling.Call.Env)
 	}
-	ending, err := launch.Wait(git, args, env)
+	ending := s.awaitGit(ruling.Facts, ruling.GitCall(), ruling.Call.Env)
+	s.recordOutcome(call, &ending)
+	call.cleanUp()
+	return ending.Repeat()
+}
+
+// announce logs a ruling, and then says what it has to say.
+func (s *Shim) announce(ruling *Ruling, record *audit.Record) {
+	ruling.Record(record)
+	s.Write(ruling, record)
+	_, _ = os.Stderr.WriteString(ruling.Message())
+}
+
+// becomeGit returns only if git could not be started.
+func (s *Shim) becomeGit(f *facts.Facts, args []string, env argv.Env) int {
+	s.Answers.Forget()
+	say(launch.Exec(f.Git.Path, args, f.Git.Marked(env)).Error())
+	return statusNoGit
+}
+
+func (s *Shim) awaitGit(f *facts.Facts, args []string, env argv.Env) launch.Ending {
+	s.Answers.Forget()
+	ending, err := launch.Wait(f.Git.Path, args, f.Git.Marked(env))
 	if err != nil {
 		say(err.Error())
 		ending.Status = statusNoGit
 	}
-	s.recordOutcome(call, &ending)
-	call.cleanUp()
-	return ending.Repeat()
+	return ending
 }
 
 // Log returns the installation's audit log.

@@ -2,8 +2,6 @@ package shim
 
 import (
 	"fmt"
-	"os"
-	"slices"
 
 	"gitlatch/config"
 	"gitlatch/internal/audit"
@@ -128,9 +126,7 @@ func (s *Shim) refuseAfter(c *call, ending *launch.Ending, finding guard.Finding
 	record := audit.New(audit.SourceShim, f.Args, f.Dir, f.Env.Get)
 	f.Event, f.Warnings, record.Parent = record.ID, nil, c.attempt.ID
 	ruling := &Ruling{Facts: f, Plan: Plan{Verdict: audit.Refuse, Findings: []guard.Finding{finding}, Call: f.Inv}}
-	ruling.Record(record)
-	s.Write(ruling, record)
-	_, _ = os.Stderr.WriteString(ruling.Message())
+	s.announce(ruling, record)
 	if ending.Signal == 0 {
 		ending.Status = statusRefused
 	}
@@ -149,42 +145,4 @@ func undoPlace(f *facts.Facts) string {
 		return text.Command("cd", repo.Root()) + " && "
 	}
 	return ""
-}
-
-// runStep runs a command that git pull starts. Only here, after the fetch, can it be known which
-// ignored files are in the way. The pull itself has been judged and logged.
-func (s *Shim) runStep(f *facts.Facts) int {
-	record := audit.New(audit.SourceShim, f.Args, f.Dir, f.Env.Get)
-	f.Event = record.ID
-	c := &call{Ruling: &Ruling{Facts: f, Plan: Plan{Verdict: audit.Pass, Call: f.Inv, Holds: f.MayDestroy()}}, attempt: record}
-	if c.Holds {
-		f.Prefetch()
-		_ = f.LoadPolicy() // the pull has said so if it is broken
-	}
-	c.hold()
-	if c.Verdict == audit.Refuse {
-		c.Record(record)
-		s.Write(c.Ruling, record)
-		_, _ = os.Stderr.WriteString(c.Message())
-		return statusRefused
-	}
-	env, _ := launch.LeaveNest(f.Env, s.Install.ExecDir)
-	args, env := slices.Concat([]string{"git"}, f.Args[1:]), f.Git.Marked(env)
-	s.Answers.Forget()
-	if c.held == nil {
-		say(launch.Exec(f.Git.Path, args, env).Error())
-		return statusNoGit
-	}
-	ending, err := launch.Wait(f.Git.Path, args, env)
-	if err != nil {
-		say(err.Error())
-		ending.Status = statusNoGit
-	}
-	c.Describe(record)
-	s.settle(c, &ending, record)
-	if len(record.Rules) > 0 {
-		record.Verdict = max(f.Mode(config.Discard), config.Snapshot).String()
-		s.Write(c.Ruling, record)
-	}
-	return ending.Repeat()
 }

@@ -95,7 +95,8 @@ func whatToCheck(call *facts.Facts, revisions string) (policy *config.Policy, wo
 	if err != nil || len(ends) == 0 {
 		return call.Policy, work, "", err
 	}
-	if policy, err = withRulesAt(call, ends[0], ends[1:]...); err != nil {
+	policy, err = withRulesAt(call, ends[0], ends[1:]...)
+	if err != nil {
 		return nil, work, "", err
 	}
 	if slices.ContainsFunc(policy.Rules, func(r config.Rule) bool { return r.On == config.OnBranch }) {
@@ -106,7 +107,8 @@ func whatToCheck(call *facts.Facts, revisions string) (policy *config.Policy, wo
 
 func applyRules(call *facts.Facts, policy *config.Policy, work rules.Work) (*rules.Set, []rules.Firing, error) {
 	set, err := rules.Compile(policy.Rules)
-	if err = cmp.Or(call.Err(), err); err != nil {
+	err = cmp.Or(call.Err(), err)
+	if err != nil {
 		return nil, nil, err
 	}
 	work.IsDraft = policy.IsDraft

@@ -79,7 +79,8 @@ func listRecords(s *selection, table *review.Table, all, follow bool) error {
 		if err == nil && !follow && table.Empty() && !table.JSON {
 			fmt.Fprintln(os.Stderr, "gitlatch: no calls to show")
 		}
-		if err = errors.Join(err, table.Flush()); err != nil || !follow {
+		err = errors.Join(err, table.Flush())
+		if err != nil || !follow {
 			return err
 		}
 	}

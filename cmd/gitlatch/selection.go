@@ -49,7 +49,8 @@ func selectRecords(c *cli.Context, paths []string) (*selection, error) {
 	s := &selection{shim: install, filter: read.Filter{Agents: c.StringSlice("agent"), Sessions: c.StringSlice("session")}}
 	for flag, bound := range map[string]*time.Time{"since": &s.filter.Since, "until": &s.filter.Until} {
 		if c.IsSet(flag) {
-			if *bound, err = read.ParseTime(c.String(flag), time.Now()); err != nil {
+			*bound, err = read.ParseTime(c.String(flag), time.Now())
+			if err != nil {
 				return nil, fmt.Errorf("--%s: %w", flag, err)
 			}
 		}

@@ -43,7 +43,8 @@ func undo(c *cli.Context) error {
 	chosen, err := store.List()
 	if c.Args().Present() {
 		var one snapshot.Snapshot
-		if one, err = store.Find(c.Args().First()); err != nil && (one.ID == "" || !c.Bool("drop")) {
+		one, err = store.Find(c.Args().First())
+		if err != nil && (one.ID == "" || !c.Bool("drop")) {
 			return err
 		}
 		chosen = []snapshot.Snapshot{one}

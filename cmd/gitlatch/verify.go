@@ -66,7 +66,8 @@ func verify(revisions, format string) error {
 	}
 	_ = f.LoadPolicy() // it only says which branches are drafts; `gitlatch policy` reports a broken file
 	work, hasHooks, err := workToVerify(f, revisions)
-	if err = cmp.Or(err, f.Err()); err != nil {
+	err = cmp.Or(err, f.Err())
+	if err != nil {
 		return err
 	}
 	finding := guard.Finding{Inert: true}
@@ -78,7 +79,8 @@ func verify(revisions, format string) error {
 		if revisions != "" { // in CI the branch is the one that the work has been merged into
 			branch = ""
 		}
-		if finding, err = guard.CatchUp(f, work, guard.TrialOf(f, work.Tip, branch), audit.ByVerify); err != nil {
+		finding, err = guard.CatchUp(f, work, guard.TrialOf(f, work.Tip, branch), audit.ByVerify)
+		if err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,8 @@ func OpenLocked(path string, flags, uid int, patience time.Duration) (*os.File, 
 		if err != nil {
 			return nil, nil, err
 		}
-		if err = lock(file, how, patience); err == nil {
+		err = lock(file, how, patience)
+		if err == nil {
 			err = syscall.Fstat(int(file.Fd()), info)
 		}
 		if err == nil && (int(info.Uid) != uid || info.Nlink != 1) {

@@ -24,7 +24,8 @@ func (e *exam) hooks() {
 	gone, missing, err := guard.Missing(f, hooks.Events)
 	declared, _, uninstalled := guard.Uninstalled(f)
 	names := hooks.Names(f.Configured().Gates)
-	switch err = cmp.Or(err, f.Err()); {
+	err = cmp.Or(err, f.Err())
+	switch {
 	case err != nil:
 		e.fail(name, err.Error(), "")
 	case missing:

@@ -50,7 +50,8 @@ func (g Client) Feed(input io.Reader, args ...string) *Query {
 	q := &Query{command: args[0]}
 	var ours, theirs [3]int
 	for stream := range ours {
-		if theirs[stream], ours[stream], q.err = pipe(); q.err != nil {
+		theirs[stream], ours[stream], q.err = pipe()
+		if q.err != nil {
 			return q
 		}
 		if stream > 0 {
@@ -64,7 +65,8 @@ func (g Client) Feed(input io.Reader, args ...string) *Query {
 		g = g.With("-c", "core.fsmonitor=false")
 	}
 	var err error
-	if q.pid, err = syscall.ForkExec(g.Path, slices.Concat([]string{"git"}, g.Globals, args), &attr); err != nil {
+	q.pid, err = syscall.ForkExec(g.Path, slices.Concat([]string{"git"}, g.Globals, args), &attr)
+	if err != nil {
 		q.err = errors.Join(fmt.Errorf("cannot run %s: %w", g.Path, err), syscall.Close(ours[1]), syscall.Close(ours[2]))
 	}
 	if input == nil {
@@ -82,7 +84,8 @@ func pipe() (read, write int, err error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	var ends [2]int
-	if err = syscall.Pipe(ends[:]); err == nil {
+	err = syscall.Pipe(ends[:])
+	if err == nil {
 		syscall.CloseOnExec(ends[0])
 		syscall.CloseOnExec(ends[1])
 	}
@@ -145,13 +148,15 @@ func (q *Query) Close() error {
 		if q.pipes[1].Fd >= 0 {
 			options = syscall.WNOHANG
 		}
-		if ended, q.err = syscall.Wait4(q.pid, &status, options, nil); q.err == syscall.EINTR {
+		ended, q.err = syscall.Wait4(q.pid, &status, options, nil)
+		if q.err == syscall.EINTR {
 			q.err = nil
 		}
 	}
 	q.drainStderr(0)
 	q.closePipe(1)
-	if q.pid = 0; q.err == nil && status.ExitStatus() != 0 {
+	q.pid = 0
+	if q.err == nil && status.ExitStatus() != 0 {
 		q.err = &Error{Command: q.command, Code: status.ExitStatus(), Stderr: string(q.stderr)}
 	}
 	return q.err

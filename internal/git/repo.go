@@ -68,7 +68,8 @@ func (q RepoQuery) Wait() (*Repo, error) {
 	repo := &Repo{Inside: fields[0] == "true", GitDir: fields[1], CommonDir: fields[2], WorkTree: fields[3]}
 	objects := append(strings.Fields(fields[4]), "", "")
 	repo.Head, repo.HeadFile = objects[0], objects[1]
-	if repo.Branch, err = q.branch(repo.GitDir); err == nil {
+	repo.Branch, err = q.branch(repo.GitDir)
+	if err == nil {
 		remember(&q.client.Answers.repos, q.key, repo)
 	}
 	return repo, err

@@ -33,7 +33,8 @@ func newCheckout(from git.Client, user *git.Repo, temp string) (*checkout, error
 		return nil, err
 	}
 	c := &checkout{from: from, user: user}
-	if c.root, err = os.Open(dir); err != nil {
+	c.root, err = os.Open(dir)
+	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	_ = syscall.Flock(int(c.root.Fd()), syscall.LOCK_EX)

@@ -74,11 +74,13 @@ func (l *Ledger) notForeign(tips []string) ([]Commit, error) {
 	marks := l.marks()
 	if len(marks[published]) > 0 {
 		revisions = append(revisions, git.Not(marks[published]...)...)
-		if commits, err = l.list(revisions); err != nil {
+		commits, err = l.list(revisions)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if commits, err = l.withoutOthers(commits, append(revisions, git.Not(marks[fetched]...)...)); err != nil {
+	commits, err = l.withoutOthers(commits, append(revisions, git.Not(marks[fetched]...)...))
+	if err != nil {
 		return nil, err
 	}
 	return l.markSubtrees(commits)

@@ -132,7 +132,8 @@ func (j *judge) inspect(diffs []*diff) error {
 func (j *judge) compareAlone(d *diff, options []string, paths ...string) (err error) {
 	base := d.base
 	if base == "" {
-		if base, err = j.git.EmptyTree(); err != nil {
+		base, err = j.git.EmptyTree()
+		if err != nil {
 			return err
 		}
 	}

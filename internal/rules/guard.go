@@ -126,7 +126,8 @@ func guardCommit(f *facts.Facts, commit string) ([]guard.Finding, error) {
 	}
 	work.Commits[0].ID = commit
 	if !f.Inv.Is("commit") || f.Inv.On("amend") { // then it need not stand on HEAD
-		if work.Commits[0].Parents, err = f.Git.Parents(commit); err != nil {
+		work.Commits[0].Parents, err = f.Git.Parents(commit)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -53,7 +53,8 @@ func (j *judge) comparePartly(d *diff) error {
 		online.git = j.git.With("--literal-pathspecs")
 		online.git.Env = j.git.Env.Unset("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 		online.git.Online = true
-		if err = online.compareAlone(d, j.set.diffOptions(), paths...); err == nil {
+		err = online.compareAlone(d, j.set.diffOptions(), paths...)
+		if err == nil {
 			err = online.inspect([]*diff{d})
 		}
 	}

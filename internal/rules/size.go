@@ -71,7 +71,8 @@ func measure(client git.Client, diffs []*diff) error {
 		return fmt.Errorf("git cat-file gave %d sizes for %d files", len(sizes), len(into))
 	}
 	for i, size := range sizes {
-		if *into[i], err = strconv.ParseInt(size, 10, 64); err != nil {
+		*into[i], err = strconv.ParseInt(size, 10, 64)
+		if err != nil {
 			return fmt.Errorf("%w: %s", errMissing, size)
 		}
 	}

@@ -38,7 +38,7 @@ func (h *Held) compare(c *checkout, killed bool) *comparison {
 		if e.work != saved || c.stillHas(name, e) {
 			continue
 		}
-		if h.recovered && e.content == nil && !files.Exists(e.stored) { // its holder had found it unchanged
+		if h.recovered && e.content == nil && !files.Exists(e.copyPath) { // its holder had found it unchanged
 			e.work = untouched
 			continue
 		}
@@ -74,7 +74,7 @@ func (c *checkout) stillHas(name string, e *entry) bool {
 		return false
 	}
 	if e.content == nil {
-		held, err := os.Lstat(e.stored)
+		held, err := os.Lstat(e.copyPath)
 		if e.failure != nil {
 			held, err = e.info, nil
 		}
@@ -123,8 +123,8 @@ func (n *comparison) keepChanges() {
 			e.lost = true // a folder comes back whole, even if git has the like of some of its files
 		}
 		if e.work == saved && !n.changed[name] {
-			if e.stored != "" {
-				_ = os.Remove(e.stored)
+			if e.copyPath != "" {
+				_ = os.Remove(e.copyPath)
 			}
 			e.work, e.content = untouched, nil
 		}

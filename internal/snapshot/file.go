@@ -96,7 +96,7 @@ func (e *entry) open() (blob, error) {
 	if e.content != nil {
 		return blobOf(*e.content, e.mode), nil
 	}
-	return openFile(e.stored)
+	return openFile(e.copyPath)
 }
 
 // id returns the name that git has for the content, under the hash of another id, or "".

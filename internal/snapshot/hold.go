@@ -152,7 +152,7 @@ func (h *Held) secureFiles() error {
 		c.storage = storageOf(h.about.dir, i)
 		made := map[string]bool{}
 		for name, e := range c.paths {
-			if e.work != saved || e.content != nil || e.stored != "" && h.noFolder == nil {
+			if e.work != saved || e.content != nil || e.copyPath != "" && h.noFolder == nil {
 				continue
 			}
 			err := h.secureFile(c, name, e, made)
@@ -177,7 +177,7 @@ func (h *Held) secureFile(c *checkout, name string, e *entry, made map[string]bo
 		if err == nil {
 			e.content, h.inMemory = &content, h.inMemory+size
 		}
-		e.stored = ""
+		e.copyPath = ""
 		if err == nil || h.noFolder != nil {
 			return err
 		}
@@ -191,7 +191,7 @@ func (h *Held) secureFile(c *checkout, name string, e *entry, made map[string]bo
 			return err
 		}
 	}
-	e.stored = stored
+	e.copyPath = stored
 	return nil
 }
 

@@ -51,7 +51,7 @@ func (c *checkout) dropSavedIn(other *checkout, work, staged map[string]string) 
 		return
 	}
 	for name, theirs := range other.paths {
-		if _, changed := work[name]; changed && theirs.work == saved && c.paths[name].equals(theirs.stored) {
+		if _, changed := work[name]; changed && theirs.work == saved && c.paths[name].equals(theirs.copyPath) {
 			delete(work, name)
 		}
 		if len(theirs.index) > 0 && staged[name] == objectOf(theirs.index[0]) {
@@ -128,7 +128,7 @@ func (n *comparison) indexedOrMoved(work map[string]string, like string) map[str
 		e := n.paths[name]
 		written := e == nil || e.work != saved || n.changed[name]
 		if written && n.occupant(name) != nil {
-			held[(&entry{stored: n.abs(name)}).id(like)] = true
+			held[(&entry{copyPath: n.abs(name)}).id(like)] = true
 		}
 	}
 	return held

@@ -126,14 +126,14 @@ func (s Store) readRow(st *state, dir, name string, f []string) (valid bool) {
 func (c *checkout) readRow(name string, f []string) (valid bool) {
 	switch {
 	case name == "file" && len(f) == 4:
-		e := &entry{work: source(f[1]), stored: c.storage + "/" + f[0]}
+		e := &entry{work: source(f[1]), copyPath: c.storage + "/" + f[0]}
 		e.index, valid = readIndexEntries(f[2])
 		readFlags(e.flags(), f[3])
 		c.paths[f[0]] = e
 		return valid && (!e.staged || len(e.index) > 0)
 	case name == "content" && len(f) == 3 && c.paths[f[0]] != nil:
 		e := c.paths[f[0]]
-		e.mode, e.content, e.stored = readMode(f[1]), &f[2], ""
+		e.mode, e.content, e.copyPath = readMode(f[1]), &f[2], ""
 	case name == "folder" && len(f) == 2:
 		c.folders[f[0]] = readMode(f[1])
 	case name == "pending" && len(f) == 2 && isPendingName(f[0]):
@@ -167,7 +167,7 @@ func (c *checkout) readOldRow(name string, f []string) (valid bool) {
 			return false
 		}
 		e.staged = e.lost && e.setIndex && len(e.index) == 1 && !e.intended
-		e.stored = c.storage + "/" + f[0]
+		e.copyPath = c.storage + "/" + f[0]
 		c.paths[f[0]] = &e
 	default:
 		return false
@@ -182,9 +182,9 @@ func (c *checkout) readOldRow(name string, f []string) (valid bool) {
 			}
 			name := filepath.Clean(stored[len(root):])
 			if !found.IsDir() && c.paths[name] == nil {
-				c.paths[name] = &entry{work: saved, lost: true, stored: stored}
+				c.paths[name] = &entry{work: saved, lost: true, copyPath: stored}
 			} else if !found.IsDir() {
-				c.paths[name].work, c.paths[name].stored = saved, stored
+				c.paths[name].work, c.paths[name].copyPath = saved, stored
 			} else if name == f[0] {
 				isFolder = true
 			}

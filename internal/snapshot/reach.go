@@ -10,18 +10,18 @@ import (
 	"gitlatch/internal/git"
 )
 
-// change is a path in git's raw diff format.
-type change struct{ name, oldMode, newMode, oldObject string }
+// diffRow is a path in git's raw diff format.
+type diffRow struct{ name, oldMode, newMode, oldObject string }
 
 // readRawDiff passes over the lines that name commits.
-func readRawDiff(out string) []change {
-	var changes []change
+func readRawDiff(out string) []diffRow {
+	var changes []diffRow
 	fields := git.Split(out, "\x00")
 	for i := 0; i+1 < len(fields); i++ {
 		_, raw, isChange := strings.Cut(fields[i], ":")
 		if facts := strings.Fields(raw); isChange && len(facts) == 5 {
 			i++
-			changes = append(changes, change{name: fields[i], oldMode: facts[0], newMode: facts[1], oldObject: facts[2]})
+			changes = append(changes, diffRow{name: fields[i], oldMode: facts[0], newMode: facts[1], oldObject: facts[2]})
 		}
 	}
 	return changes

@@ -111,7 +111,7 @@ func (r *restoration) holdPresent() error {
 	}
 	var written []string
 	for name, e := range r.paths {
-		if e.work == saved && !files.Exists(e.stored) {
+		if e.work == saved && !files.Exists(e.copyPath) {
 			return fmt.Errorf("the snapshot is damaged: it lacks %s", name)
 		}
 		if e.work != untouched && (!slices.ContainsFunc(e.index, isGitlink) || !r.present.realFolder(name)) {
@@ -238,7 +238,7 @@ func (c *checkout) restoreSaved() error {
 			return err
 		}
 		now := c.occupant(name)
-		if stored, err := os.Lstat(e.stored); err == nil && now != nil && now.Mode() == stored.Mode() && e.equals(c.abs(name)) {
+		if stored, err := os.Lstat(e.copyPath); err == nil && now != nil && now.Mode() == stored.Mode() && e.equals(c.abs(name)) {
 			continue
 		}
 		if now != nil {
@@ -247,7 +247,7 @@ func (c *checkout) restoreSaved() error {
 			}
 		}
 		err := e.copyTo(c.abs(name))
-		if errors.Is(err, fs.ErrPermission) && link(e.stored, c.abs(name)) == nil { // its owner could not read it either
+		if errors.Is(err, fs.ErrPermission) && link(e.copyPath, c.abs(name)) == nil { // its owner could not read it either
 			err = nil
 		}
 		if err != nil {

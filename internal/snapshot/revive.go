@@ -97,7 +97,7 @@ func (c *checkout) restoreRepositories() error {
 	}
 	if len(readNames(c.workTree, 1)) > 0 {
 		if c.unpushed && c.has(func(e *entry) bool {
-			name := strings.TrimPrefix(e.stored, c.storage+"/")
+			name := strings.TrimPrefix(e.copyPath, c.storage+"/")
 			return strings.Contains(name, "/objects/") && !files.Exists(c.abs(name))
 		}) {
 			return fmt.Errorf("other repositories of submodules are in %s now", c.workTree)

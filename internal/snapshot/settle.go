@@ -93,16 +93,16 @@ func (c *checkout) keepFiles(dir string, number int) (size int64, err error) {
 			continue
 		}
 		if e.content == nil {
-			_ = detach(e.stored) // without room or permission for a copy, the link is still better than nothing
+			_ = detach(e.copyPath) // without room or permission for a copy, the link is still better than nothing
 		} else {
-			e.stored = c.storage + "/" + name
-			_ = os.Remove(e.stored) // left by a process that was killed here
-			if err := cmp.Or(makeFolders(filepath.Dir(e.stored), dir, made), blobOf(*e.content, e.mode).writeTo(e.stored)); err != nil {
+			e.copyPath = c.storage + "/" + name
+			_ = os.Remove(e.copyPath) // left by a process that was killed here
+			if err := cmp.Or(makeFolders(filepath.Dir(e.copyPath), dir, made), blobOf(*e.content, e.mode).writeTo(e.copyPath)); err != nil {
 				return 0, err
 			}
 			e.content = nil
 		}
-		info, err := os.Lstat(e.stored)
+		info, err := os.Lstat(e.copyPath)
 		if err != nil {
 			return 0, err
 		}
@@ -125,15 +125,15 @@ func (h *Held) putBack() (notes []string) {
 	var failure error
 	for _, c := range h.checkouts {
 		for name, e := range c.paths {
-			if !e.lost || e.work != saved || e.content == nil && !files.Exists(e.stored) {
+			if !e.lost || e.work != saved || e.content == nil && !files.Exists(e.copyPath) {
 				continue
 			}
 			_ = os.Remove(c.abs(name))
 			err := os.MkdirAll(filepath.Dir(c.abs(name)), 0o777)
 			if e.content != nil {
 				err = cmp.Or(err, blobOf(*e.content, e.mode).writeTo(c.abs(name)))
-			} else if link(e.stored, c.abs(name)) != nil {
-				err = cmp.Or(err, copyFile(e.stored, c.abs(name)))
+			} else if link(e.copyPath, c.abs(name)) != nil {
+				err = cmp.Or(err, copyFile(e.copyPath, c.abs(name)))
 			}
 			failure = cmp.Or(failure, err)
 		}

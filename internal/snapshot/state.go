@@ -80,13 +80,13 @@ type entry struct {
 
 	unlikeHead bool // the index differed from HEAD
 
-	// A saved file is either in memory or stored.
-	mode    fs.FileMode
-	content *string
-	stored  string
-	info    fs.FileInfo
-	inPlace bool  // git may write into the file, so a hard link would not keep it
-	failure error // why it could not be held
+	// A saved file is either in memory or at copyPath.
+	mode     fs.FileMode
+	content  *string
+	copyPath string
+	info     fs.FileInfo
+	inPlace  bool  // git may write into the file, so a hard link would not keep it
+	failure  error // why it could not be held
 }
 
 type stash struct{ commit, subject string }

@@ -42,7 +42,6 @@ type Finding struct {
 	Receipts  []receipt.Receipt // to store, since they have passed now
 	Unable    bool              // the hooks could not run on them
 	Output    string            // of the hook that did not pass them
-
 }
 
 // Strippable reports whether the call can be changed so that the finding no longer holds.

@@ -181,7 +181,8 @@ func (r *Reader) readFile(s source, visit Visit) error {
 // unpack reads a stream as its name says. It returns the length of a plain file's whole lines.
 func (r *Reader) unpack(name string, stream io.Reader, visit Visit) (length int64, err error) {
 	if strings.HasSuffix(name, ".gz") || strings.HasSuffix(name, ".tgz") {
-		if stream, err = gzip.NewReader(stream); err != nil {
+		stream, err = gzip.NewReader(stream)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -190,7 +191,8 @@ func (r *Reader) unpack(name string, stream io.Reader, visit Visit) (length int6
 	}
 	for archive := tar.NewReader(stream); err == nil; {
 		var member *tar.Header
-		if member, err = archive.Next(); err == io.EOF {
+		member, err = archive.Next()
+		if err == io.EOF {
 			return 0, nil
 		} else if err == nil && isLogName(member.Name) && r.wantsDay(path.Base(member.Name)) {
 			_, err = r.unpack(name+":"+member.Name, archive, visit)

@@ -66,7 +66,8 @@ func (s *Sorter) writeBatch(to io.Writer) error {
 
 func (s *Sorter) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "gitlatch-sort-"); err != nil {
+		s.file, err = os.CreateTemp("", "gitlatch-sort-")
+		if err != nil {
 			return err
 		}
 		_ = os.Remove(s.file.Name())
@@ -88,7 +89,8 @@ type cursor struct {
 }
 
 func (c *cursor) next() (err error) {
-	if c.micros, err = binary.ReadVarint(c.in); err != nil {
+	c.micros, err = binary.ReadVarint(c.in)
+	if err != nil {
 		return err
 	}
 	length, err := binary.ReadVarint(c.in)

@@ -106,7 +106,8 @@ func (p *pruner) prune(days []*dayFile) error {
 			return err
 		}
 		kept, err := copyWithout(io.Discard, today, uneventful)
-		if err = errors.Join(err, today.Close()); err != nil {
+		err = errors.Join(err, today.Close())
+		if err != nil {
 			return err
 		}
 		excess -= max(0, days[i].size-kept)
@@ -151,7 +152,8 @@ func (p *pruner) thin(file *dayFile, what string, drop func(*audit.Record) bool)
 		return freed, errors.Join(err, os.Remove(tempPath))
 	}
 	_ = temp.Chown(file.uid, int(info.Gid)) // for root's sake; a user's own group will do
-	if err = errors.Join(temp.Chmod(fs.FileMode(info.Mode).Perm()), temp.Sync()); err == nil {
+	err = errors.Join(temp.Chmod(fs.FileMode(info.Mode).Perm()), temp.Sync())
+	if err == nil {
 		err = os.Rename(tempPath, file.path)
 	}
 	if err == nil {

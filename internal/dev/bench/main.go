@@ -99,7 +99,8 @@ func (j job) peakMB() (peak float64) {
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			_, line, running := strings.Cut(string(status), "VmHWM:")
 			var kB float64
-			if _, _ = fmt.Sscan(line, &kB); !running {
+			_, _ = fmt.Sscan(line, &kB)
+			if !running {
 				break
 			}
 			peak = max(peak, kB/1024)

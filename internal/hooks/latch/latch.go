@@ -82,7 +82,8 @@ func (u Update) Apply(repo *git.Repo) error {
 	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
 	var gates []Gate
 	if !u.Reset {
-		if gates, _, err = Read(repo); err != nil {
+		gates, _, err = Read(repo)
+		if err != nil {
 			return err
 		}
 	}

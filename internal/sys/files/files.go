@@ -25,7 +25,8 @@ func Open(path string, flags int, mode fs.FileMode) (*os.File, *syscall.Stat_t, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err = unix.FcntlInt(uintptr(fd), syscall.F_SETFL, flags&syscall.O_APPEND); err != nil { // blocking again
+	_, err = unix.FcntlInt(uintptr(fd), syscall.F_SETFL, flags&syscall.O_APPEND) // blocking again
+	if err != nil {
 		return nil, nil, errors.Join(&fs.PathError{Op: "open", Path: path, Err: err}, syscall.Close(fd))
 	}
 	return os.NewFile(uintptr(fd), path), &info, nil
@@ -36,7 +37,8 @@ func open(path string, flags int, mode fs.FileMode, info *syscall.Stat_t) (int, 
 	if err == syscall.ELOOP && flags&syscall.O_NOFOLLOW != 0 {
 		err = errors.New("is a symbolic link")
 	} else if err == nil {
-		if err = syscall.Fstat(fd, info); err == nil && info.Mode&syscall.S_IFMT == syscall.S_IFREG {
+		err = syscall.Fstat(fd, info)
+		if err == nil && info.Mode&syscall.S_IFMT == syscall.S_IFREG {
 			return fd, nil
 		}
 		_ = syscall.Close(fd)
@@ -84,7 +86,8 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Close(), InheritOwner(temp.Name())); err == nil {
+	err = errors.Join(err, temp.Chmod(mode), temp.Close(), InheritOwner(temp.Name()))
+	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

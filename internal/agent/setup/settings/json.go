@@ -39,7 +39,8 @@ func ParseJSON(text string, dialect Dialect) (*JSON, error) {
 		return nil, errors.New("too many brackets for a settings file")
 	}
 	var err error
-	if doc.root, err = hujson.Parse([]byte(body + doc.eol)); err != nil { // it wants a last comment ended
+	doc.root, err = hujson.Parse([]byte(body + doc.eol)) // it wants a last comment ended
+	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	doc.root.AfterExtra = bytes.TrimSuffix(doc.root.AfterExtra, []byte(doc.eol))

@@ -71,7 +71,8 @@ func ParseTOML(text string) (*TOML, error) {
 }
 
 func decodeTOML(text string) (tree Tree, err error) {
-	if _, err = toml.Decode(text, &tree); err != nil {
+	_, err = toml.Decode(text, &tree)
+	if err != nil {
 		err = fmt.Errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return tree, err
