@@ -179,7 +179,7 @@ func (l *Ledger) NotePublished(tips []string) error { return l.note(published, t
 func (l *Ledger) note(how string, tips []string) error {
 	var entries [][]string
 	for _, tip := range slices.Compact(slices.Sorted(slices.Values(tips))) {
-		if words, _ := l.arrivals.find(tip); !slices.Contains(words, how) && !slices.Contains(words, published) {
+		if words := l.arrivals.find(tip); !slices.Contains(words, how) && !slices.Contains(words, published) {
 			entries = append(entries, []string{tip, how})
 		}
 	}

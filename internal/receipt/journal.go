@@ -28,12 +28,12 @@ type journal struct {
 }
 
 // find reads from the newest entry back, no further than it must.
-func (j *journal) find(commit string) ([]string, bool) {
+func (j *journal) find(commit string) []string {
 	words, found := j.entries[commit]
 	for !found && j.readEntry() {
 		words, found = j.entries[commit]
 	}
-	return strings.Fields(words), found
+	return strings.Fields(words)
 }
 
 // all returns each commit's latest words.

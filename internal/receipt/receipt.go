@@ -77,7 +77,7 @@ const none = "-"
 
 // Find returns a commit's latest receipt, or the zero value.
 func (l *Ledger) Find(commit string) Receipt {
-	words, _ := l.receipts.find(commit)
+	words := l.receipts.find(commit)
 	if len(words) != 4 {
 		return Receipt{}
 	}
