@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -42,6 +43,12 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(shared)
+	// Under nohup, or in the background, the programs under test would inherit these as ignored.
+	for _, ignorable := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignorable) {
+			signal.Notify(make(chan os.Signal, 1), ignorable)
+		}
+	}
 	m.Run()
 }
 
