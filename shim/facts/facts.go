@@ -99,6 +99,7 @@ type Facts struct {
 	external  bool // a "!" alias or a git-NAME program
 	mayLoosen bool // the work tree's policy lacks something that HEAD's has
 	caller    caller
+	config    git.Config
 	views     map[string]*View
 	unskipped *View
 	latch     *Latch

@@ -22,7 +22,7 @@ func (f *Facts) Resolve() {
 		}
 		seen = append(seen, name)
 		f.Inv = f.Inv.Expand(words)
-		f.Git = f.Git.For(f.Inv)
+		f.Git, f.config = f.Git.For(f.Inv), nil // an alias may bring its own -c
 	}
 	if f.Inv.Doubtful && !f.Inv.Invalid && !f.Inv.ReadOnly() {
 		f.LearnOptions()

@@ -77,7 +77,13 @@ func (f *Facts) ConfigWithout(taken []argv.Part) git.Config {
 }
 
 // Config returns git's config as the call has it.
-func (f *Facts) Config() git.Config { return f.ConfigWithout(nil) }
+// It is kept, since git's answers are forgotten when the call runs, and its outcome needs the config too.
+func (f *Facts) Config() git.Config {
+	if f.config == nil {
+		f.config = f.ConfigWithout(nil)
+	}
+	return f.config
+}
 
 // Without returns the view without some parts of the call. It needs a repository.
 func (f *Facts) Without(taken []argv.Part) *View {
@@ -85,7 +91,10 @@ func (f *Facts) Without(taken []argv.Part) *View {
 	if v := f.views[key]; v != nil {
 		return v
 	}
-	v := &View{Repo: f.Repo(), Config: f.ConfigWithout(taken), Taken: taken}
+	v := &View{Repo: f.Repo(), Config: f.Config(), Taken: taken}
+	if len(taken) > 0 {
+		v.Config = f.ConfigWithout(taken)
+	}
 	if common := f.Inv.Variables(commonDirVariable); len(common) > 0 && slices.Contains(taken, common[0]) {
 		repo, err := f.Git.For(f.Inv.Without(common...)).StartRepo(config.RepoFile).Wait()
 		f.Fail(err)
