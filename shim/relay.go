@@ -29,6 +29,9 @@ func (c *call) openRelay() error {
 		Digest: f.GrantDigest(), CallerDir: f.Dir, Dir: view.Place.Dir, Hooks: view.Folder.Path, Repo: *f.Repo(),
 		Checks: c.Grant == nil, Rules: f.HasRules(), Unverified: c.Stripped.Is("push") && c.Stripped.Off("verify"),
 	}
+	if c.Stripped.Is("push") && !slices.ContainsFunc(view.Config, isSecret) { // a killed call leaves the folder behind
+		c.relay.Config = view.Config
+	}
 	install, programs := f.Source.Install, map[string]string{}
 	switch {
 	case f.Inv.Is("commit") && files.Executable(install.CLI): // the shim would only hand over, but git passes over a broken link
@@ -41,6 +44,8 @@ func (c *call) openRelay() error {
 	}
 	return errors.Join(f.Err(), c.relay.Open(install.Shim, programs))
 }
+
+func isSecret(entry git.Entry) bool { return audit.HasSecret(entry.Key + "=" + entry.Value) }
 
 // Relay is the shim, started by git as one of its hooks. It judges what git is about to push or
 // commit, and then becomes the repository's own hook.
@@ -64,7 +69,7 @@ func (s *Shim) relay(started facts.Request) error {
 		return err
 	}
 	request := started
-	request.Args, request.Inside = relay.Args, &facts.Inside{Repo: &relay.Repo, Digest: relay.Digest, CallerDir: relay.CallerDir}
+	request.Args, request.Inside = relay.Args, &facts.Inside{Repo: &relay.Repo, Config: relay.Config, Digest: relay.Digest, CallerDir: relay.CallerDir}
 	if !files.Same(relay.Dir, started.Dir) {
 		if err := s.enterSubmodule(relay, &request); err != nil {
 			return err
@@ -87,7 +92,7 @@ func (s *Shim) relay(started facts.Request) error {
 // enterSubmodule aims the relay at the repository that git has gone into: a submodule's push inherits the folder.
 func (s *Shim) enterSubmodule(relay *launch.Relay, request *facts.Request) error {
 	request.Args = append([]string{"git", "push"}, argv.Parse(relay.Args, nil).Operands...) // git passes on no options
-	request.Inside.Repo = nil
+	request.Inside.Repo, request.Inside.Config = nil, nil
 	f := s.Open(*request)
 	if f.Repo() == nil {
 		return cmp.Or(f.Err(), errors.New("git finds no repository here"))

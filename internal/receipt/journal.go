@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,19 +22,41 @@ type journal struct {
 	path string
 	full int64
 
-	entries map[string]string // a commit's latest words, as far as the files have been read
-	unread  string            // the rest of the file that is being read, from its end
-	opened  int
-	err     error
+	entries  map[string]string // a commit's latest words, as far as the files have been read
+	unread   [][]byte          // the rest of each file that has been opened; they are read from their ends
+	searches int
+	err      error
 }
+
+// suffixes are those of a journal's files, newest first.
+var suffixes = []string{"", ".old"}
 
 // find reads from the newest entry back, no further than it must.
 func (j *journal) find(commit string) []string {
 	words, found := j.entries[commit]
+	if !found && j.lacks(commit) {
+		return nil
+	}
 	for !found && j.readEntry() {
 		words, found = j.entries[commit]
 	}
 	return strings.Fields(words)
+}
+
+// lacks rules a commit out without reading each entry. That pays only for a few commits, such as the base of a new branch.
+func (j *journal) lacks(commit string) bool {
+	const mostSearches = 8
+	j.searches++
+	if j.searches > mostSearches {
+		return false
+	}
+	line := []byte("\n" + version + " " + commit)
+	for i := range suffixes {
+		if text := j.rest(i); bytes.HasPrefix(text, line[1:]) || bytes.Contains(text, line) {
+			return false
+		}
+	}
+	return true
 }
 
 // all returns each commit's latest words.
@@ -43,29 +66,35 @@ func (j *journal) all() map[string]string {
 	return j.entries
 }
 
-func (j *journal) readEntry() bool {
-	for j.unread == "" {
-		if j.opened == 2 {
-			return false
-		}
-		data, err := files.Read(j.path+[]string{"", ".old"}[j.opened], 64*j.full, syscall.O_NOFOLLOW)
+// rest returns what is unread of a file. The files are asked for in their order.
+func (j *journal) rest(file int) []byte {
+	if file == len(j.unread) {
+		data, err := files.Read(j.path+suffixes[file], 64*j.full, syscall.O_NOFOLLOW)
 		if !errors.Is(err, fs.ErrNotExist) {
 			j.err = errors.Join(j.err, err)
 		}
-		j.unread = string(data)
-		j.unread = j.unread[:strings.LastIndexByte(j.unread, '\n')+1] // the last line may still be in the writing
-		j.opened++
+		whole := bytes.LastIndexByte(data, '\n') + 1 // the last line may still be in the writing
+		j.unread = append(j.unread, data[:whole])
 	}
-	start := strings.LastIndexByte(j.unread[:len(j.unread)-1], '\n') + 1
-	line := j.unread[start:]
-	j.unread = j.unread[:start]
-	if entry, known := strings.CutPrefix(line, version+" "); known {
+	return j.unread[file]
+}
+
+func (j *journal) readEntry() bool {
+	for i := range suffixes {
+		text := j.rest(i)
+		if len(text) == 0 {
+			continue
+		}
+		start := bytes.LastIndexByte(text[:len(text)-1], '\n') + 1
+		j.unread[i] = text[:start]
+		entry, known := strings.CutPrefix(string(text[start:]), version+" ")
 		commit, words, _ := strings.Cut(entry, " ")
-		if _, newer := j.entries[commit]; !newer {
+		if _, newer := j.entries[commit]; known && !newer {
 			j.remember(commit, words)
 		}
+		return true
 	}
-	return true
+	return false
 }
 
 func (j *journal) remember(commit, words string) {

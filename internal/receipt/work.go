@@ -22,7 +22,7 @@ type Commit struct {
 }
 
 // Frontier follows a tip's receipts, without asking git, and returns the commits at which they
-// end. The standard is asked for only if there is a receipt to hold against it.
+// end short of published work. The standard is asked for only if there is a receipt to hold against it.
 func (l *Ledger) Frontier(tip string, standard func() Standard) []string {
 	var frontier []string
 	seen := map[string]bool{}
@@ -32,9 +32,11 @@ func (l *Ledger) Frontier(tip string, standard func() Standard) []string {
 			continue
 		}
 		seen[commit] = true
-		if receipt := l.Find(commit); receipt.How != "" && receipt.Holds(standard()) {
+		switch receipt := l.Find(commit); {
+		case receipt.How != part && slices.Contains(l.arrivals.find(commit), published):
+		case receipt.How != "" && receipt.Holds(standard()):
 			pending = append(pending, receipt.Bases...)
-		} else {
+		default:
 			frontier = append(frontier, commit)
 		}
 	}

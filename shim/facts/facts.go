@@ -67,8 +67,9 @@ type Line struct {
 
 // Inside is the moment at which git has asked one of the relay's hooks.
 type Inside struct {
-	Repo      *git.Repo // as the shim found it; nil in a submodule
-	Digest    string    // of the call, for a grant
+	Repo      *git.Repo  // as the shim found it; nil in a submodule
+	Config    git.Config // likewise, or nil
+	Digest    string     // of the call, for a grant
 	CallerDir string
 
 	Remote, URL string       // of a push
@@ -122,7 +123,7 @@ func (s *Source) Open(request Request) *Facts {
 	}
 	f.Git = client.For(f.Inv)
 	if request.Inside != nil && request.Inside.Repo != nil {
-		f.repo, f.repoAsked = request.Inside.Repo, true
+		f.repo, f.repoAsked, f.config = request.Inside.Repo, true, request.Inside.Config
 	}
 	return f
 }

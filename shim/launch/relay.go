@@ -39,6 +39,7 @@ type Relay struct {
 	Dir       string // where git runs the repository's hooks
 	Hooks     string // the repository's hooks folder
 	Repo      git.Repo
+	Config    git.Config // as git gets it, which spares the hooks a question; may be nil
 
 	Checks     bool // guards have something to judge inside git
 	Rules      bool // commit rules are among them
@@ -101,7 +102,11 @@ func (r *Relay) Open(shim string, programs map[string]string) error {
 	for _, field := range r.flags() {
 		rows = append(rows, []string{strconv.FormatBool(*field)})
 	}
-	problems = append(problems, relayFormat.Write(r.Folder+"/call", append(rows, r.Args), 0o600))
+	rows = append(rows, r.Args)
+	for _, entry := range r.Config {
+		rows = append(rows, []string{entry.Scope, entry.Key, entry.Value, strconv.FormatBool(entry.Bare)})
+	}
+	problems = append(problems, relayFormat.Write(r.Folder+"/call", rows, 0o600))
 	return errors.Join(problems...)
 }
 
@@ -120,7 +125,7 @@ func ReadRelay(folder string) (*Relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) != len(r.texts())+len(r.flags())+1 {
+	if len(rows) <= len(r.texts())+len(r.flags()) {
 		return nil, files.ErrDamaged
 	}
 	for _, field := range r.texts() {
@@ -130,6 +135,12 @@ func ReadRelay(folder string) (*Relay, error) {
 		*field, rows = rows[0][0] == "true", rows[1:]
 	}
 	r.Args = rows[0]
+	for _, row := range rows[1:] {
+		if len(row) != 4 {
+			return nil, files.ErrDamaged
+		}
+		r.Config = append(r.Config, git.Entry{Scope: row[0], Key: row[1], Value: row[2], Bare: row[3] == "true"})
+	}
 	return r, nil
 }
 
