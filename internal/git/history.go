@@ -65,13 +65,6 @@ func ParseUpdates(input string) ([]Update, error) {
 	return updates, nil
 }
 
-// Tips returns the commits that some revisions and the refs of options name, without their history.
-func (g Client) Tips(revisions []string, options ...string) ([]string, error) {
-	args := append([]string{"rev-list", "--no-walk", "--ignore-missing", "--stdin"}, options...)
-	out, err := g.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...).Output()
-	return strings.Fields(out), err
-}
-
 // Fetched is a line of FETCH_HEAD.
 type Fetched struct {
 	ID     string

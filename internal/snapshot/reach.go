@@ -68,10 +68,10 @@ func missing(client git.Client, ids []string) map[string]bool {
 	return gone
 }
 
-// reach returns the paths at which the trees that a call names have a file, and HEAD has none of that type.
-func (c *checkout) reach(s scope) ([]string, error) {
+// findNamed notes the objects that the words of a call name.
+func (c *checkout) findNamed(words []string) error {
 	var revisions []string
-	for _, word := range s.words {
+	for _, word := range words {
 		if isRange(word) {
 			from, to, _ := strings.Cut(strings.Replace(word, "...", "..", 1), "..")
 			revisions = append(revisions, from, to)
@@ -81,9 +81,14 @@ func (c *checkout) reach(s scope) ([]string, error) {
 	}
 	objects, err := existing(c.git, revisions)
 	c.named = slices.Compact(slices.DeleteFunc(objects, func(object string) bool { return object == "" }))
+	return err
+}
+
+// reach returns the paths at which the named trees have a file, and HEAD has none of that type.
+func (c *checkout) reach() ([]string, error) {
 	others := slices.DeleteFunc(slices.Clone(c.named), func(object string) bool { return object == c.before.commit })
-	if err != nil || len(others) == 0 {
-		return nil, err
+	if len(others) == 0 {
+		return nil, nil
 	}
 	from, err := c.treeBefore()
 	if err != nil {

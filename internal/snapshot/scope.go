@@ -126,6 +126,9 @@ func (h *Held) scopeOf(call Call) scope {
 		s = scope{editsOnly: true}
 	case "merge": // a true merge that fails cleans up with reset --hard
 		s.merges = !inv.On("ff-only")
+		if s.merges && len(s.words) == 1 { // git may make a merge commit for a tag, which so names two objects
+			s.words = append(s.words, s.words[0]+"^{commit}")
+		}
 		s.careful = switches && len(inv.Operands) < 2 && !inv.Off("ff") && !inv.On("abort", "continue", "autostash", "strategy") &&
 			config.Bool("merge.ff", true) && !config.Bool("merge.autostash", false) && config.Get("branch."+h.store.Repo.Branch+".mergeoptions") == "" &&
 			(inv.Operand(0) != "FETCH_HEAD" || !fetchedSeveral(h.store.Repo))

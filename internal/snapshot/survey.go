@@ -63,8 +63,16 @@ func (h *Held) survey(c *checkout, s scope) error {
 // isSafeSwitch reports whether git protects all work by itself, which spares a status. It does not
 // protect an ignored file that is in the way, nor staged content where a file and a folder swap places.
 func (c *checkout) isSafeSwitch(s scope) (bool, error) {
-	reach, err := c.reach(s)
-	if git.Exited(err, 128) || err == nil && (len(c.named) == 0 && len(s.files) > 0 || s.merges && !c.fastForwards()) {
+	err := c.findNamed(s.words)
+	if err != nil || len(c.named) == 0 && len(s.files) > 0 || s.merges && len(c.named) != 1 {
+		return false, err
+	}
+	var base *git.Query
+	if s.merges && c.named[0] != c.before.commit {
+		base = c.git.Start("merge-base", "HEAD", c.named[0])
+	}
+	reach, err := c.reach()
+	if base != nil && !c.fastForwards(base) || git.Exited(err, 128) {
 		return false, nil
 	}
 	c.whole = false // the switch was meant, so undo leaves it
@@ -72,14 +80,9 @@ func (c *checkout) isSafeSwitch(s scope) (bool, error) {
 }
 
 // fastForwards reports whether merging the named commit only moves HEAD, or does nothing.
-func (c *checkout) fastForwards() bool {
-	if len(c.named) != 1 {
-		return false
-	}
-	kind := c.git.Start("cat-file", "-t", c.named[0]) // git may make a merge commit for a tag
-	base, _ := c.git.Output("merge-base", "HEAD", c.named[0])
-	object, _ := kind.Output()
-	return object == "commit\n" && (base == c.before.commit+"\n" || base == c.named[0]+"\n")
+func (c *checkout) fastForwards(mergeBase *git.Query) bool {
+	base, _ := mergeBase.Output()
+	return base == c.before.commit+"\n" || base == c.named[0]+"\n"
 }
 
 func (c *checkout) noteStatus(rows []row, s scope) error {

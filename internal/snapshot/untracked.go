@@ -51,7 +51,10 @@ func (c *checkout) noteUntracked(s scope) error {
 	if err := c.noteTrees(swept); err != nil || len(bulk) == 0 && !s.submodules && !c.has((*entry).isWork) {
 		return err
 	}
-	reach, err := c.reach(s)
+	if err := c.findNamed(s.words); err != nil {
+		return err
+	}
+	reach, err := c.reach()
 	if err == nil && len(bulk) > 0 && (s.history || len(c.pending) > 0) {
 		var passed []string
 		passed, err = c.reachOfHistory(bulk)

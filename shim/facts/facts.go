@@ -176,6 +176,19 @@ func (f *Facts) Prefetch() {
 	}
 }
 
+// PrefetchLaunch starts those that are needed only to run the call, and to tell its outcome.
+func (f *Facts) PrefetchLaunch() {
+	if f.Preview || f.Inside != nil || f.ByGit {
+		return
+	}
+	if MakesOrPublishes(f.Inv) && !f.Inv.Is("commit", "push", "send-pack") {
+		f.askKnown()
+	}
+	if f.Nests() {
+		f.Git.Ask("--exec-path")
+	}
+}
+
 // Repo returns the call's repository, or nil if git will not work in one there.
 func (f *Facts) Repo() *git.Repo {
 	if !f.repoAsked && f.Git.Path != "" {

@@ -47,25 +47,32 @@ func (f *Facts) Start() Start {
 	case inv.Is("commit"):
 		start.plain = !inv.On("amend") && !files.Exists(repo.GitDir+"/MERGE_HEAD") && !f.hasPostCommit()
 	default:
-		var named []string
-		for _, name := range append(slices.Clone(inv.Operands), inv.Value("onto")) {
-			if name == "-" {
-				name = "@{-1}"
-			}
-			if _, end, isRange := strings.Cut(name, ".."); isRange {
-				name = strings.TrimPrefix(end, ".")
-			}
-			if name != "" && !strings.HasPrefix(name, "^") && !inv.Is("pull", "am") {
-				named = append(named, name)
-			}
-		}
-		start.known, start.err = f.Git.Tips(append(named, "HEAD"), "--branches")
+		var tips string
+		tips, start.err = f.askKnown().Output()
+		start.known = strings.Fields(tips)
 		if git.Exited(start.err, 128) { // git rejects a name in the call too
 			start.known, start.err = []string{repo.Head}, nil
 		}
 		start.err = cmp.Or(start.err, f.findSources(&start))
 	}
 	return start
+}
+
+// askKnown asks for the commits that a call may move HEAD to without making them.
+func (f *Facts) askKnown() *git.Query {
+	args := []string{"rev-list", "--no-walk", "--ignore-missing", "--branches", "--end-of-options", "HEAD"}
+	for _, name := range append(slices.Clone(f.Inv.Operands), f.Inv.Value("onto")) {
+		if name == "-" {
+			name = "@{-1}"
+		}
+		if _, end, isRange := strings.Cut(name, ".."); isRange {
+			name = strings.TrimPrefix(end, ".")
+		}
+		if name != "" && !strings.HasPrefix(name, "^") && !f.Inv.Is("pull", "am") {
+			args = append(args, name)
+		}
+	}
+	return f.Git.Ask(append(args, "--")...)
 }
 
 // findSources notes the commits that the call may make others from.
@@ -173,6 +180,9 @@ func (f *Facts) Made(start Start) ([]git.Commit, error) {
 	known := start.known
 	for _, fetched := range git.ReadFetchHead(f.Repo()) {
 		known = append(known, fetched.ID)
+	}
+	if slices.Contains(known, after) {
+		return nil, nil
 	}
 	return f.Git.Commits(append(git.Not(known...), after), "--not", "--remotes", "--not")
 }

@@ -105,6 +105,7 @@ func Inspect(f *facts.Facts, commitRules Func) (findings []Finding) {
 // inspectChange is Inspect for a call that may change something.
 func inspectChange(f *facts.Facts, commitRules Func) []Finding {
 	f.Prefetch()
+	f.PrefetchLaunch()
 	findings := repoPolicy(f)
 	if f.Inside == nil {
 		findings = append(findings, commandRules(f)...)
