@@ -89,7 +89,7 @@ func TestShim_linksNothingHeavy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, heavy := range []string{"regexp", "net/http", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/", "gitlatch/internal/rules"} {
+	for _, heavy := range []string{"regexp", "net", "text/template", "urfave", "mvdan.cc", "ahocorasick", "compress/", "gitlatch/internal/rules"} {
 		if strings.Contains(string(out), heavy) {
 			t.Errorf("the shim imports %s", heavy)
 		}

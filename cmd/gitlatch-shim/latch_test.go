@@ -65,7 +65,7 @@ func TestLatch_refusalNamesTheFix(t *testing.T) {
 			const hooksPath = "git config core.hooksPath || true"
 			before := b.Setup(hooksPath).Stdout
 			b.Setup(test.damage)
-			refusal := b.Refused("git commit -m wip", "missing-hook", test.fix)
+			refusal := b.Refused("git commit -m wip", "missing-hook", test.fix, "on purpose, run `gitlatch latch --reset`")
 			b.Hooks()
 			b.OK(npx + refusal.Steps() + "git commit -m wip")
 			if hooks := ran(b); !strings.Contains(hooks, "pre-commit") && !strings.Contains(hooks, "gate") {

@@ -2,11 +2,9 @@ package audit
 
 import (
 	"bytes"
-	"encoding/base64"
+	"encoding/json"
 	"strconv"
 	"unicode/utf8"
-
-	"github.com/rs/zerolog"
 )
 
 // Line returns the record as it is stored: redacted, and cut to MaxRecord.
@@ -21,19 +19,33 @@ func (r *Record) lineWithin(size int) []byte {
 }
 
 // encoder cuts each string, and each list as a whole, to about limit bytes.
+// It encodes a field at a time, since learning the whole struct would slow every git call.
 type encoder struct {
-	event *zerolog.Event
-	limit int
-	raw   *zerolog.Event
-	cut   bool
+	line   bytes.Buffer
+	values *json.Encoder
+	limit  int
+	raw    map[string][]byte // the strings that are not UTF-8
+	cut    bool
+}
+
+func (e *encoder) field(key string, value any) {
+	e.line.WriteString(`,"` + key + `":`)
+	_ = e.values.Encode(value) // no type here can fail
+	e.line.Truncate(e.line.Len() - len("\n"))
 }
 
 func (r *Record) encode(limit int) []byte {
-	var line bytes.Buffer
-	logger := zerolog.New(&line)
-	e := encoder{event: logger.Log(), limit: limit, cut: r.Truncated}
-	e.event.Int("v", r.V).Str("id", r.ID).Str("time", r.Time.UTC().Format(TimeLayout)).Str("source", r.Source).Str("verdict", r.Verdict)
-	e.event.Strs("rules", e.list("rules", r.Rules)).Strs("argv", e.list("argv", r.Argv)).Str("cwd", e.text("cwd", r.Cwd))
+	e := encoder{limit: limit, raw: map[string][]byte{}, cut: r.Truncated}
+	e.values = json.NewEncoder(&e.line)
+	e.values.SetEscapeHTML(false)
+	e.line.WriteString(`{"v":` + strconv.Itoa(r.V))
+	e.field("id", r.ID)
+	e.field("time", r.Time.UTC().Format(TimeLayout))
+	e.field("source", r.Source)
+	e.field("verdict", r.Verdict)
+	e.field("rules", e.list("rules", r.Rules))
+	e.field("argv", e.list("argv", r.Argv))
+	e.field("cwd", e.text("cwd", r.Cwd))
 	e.optionalList("ran", r.Ran)
 	e.optionalList("observed", r.Observed)
 	e.optional("command", r.Command)
@@ -48,7 +60,9 @@ func (r *Record) encode(limit int) []byte {
 	e.optional("snapshot", r.Snapshot)
 	e.optional("granted_by", r.By)
 	e.optional("reason", r.Reason)
-	e.event.Int("pid", r.PID).Int("ppid", r.PPID).Int("uid", r.UID)
+	e.field("pid", r.PID)
+	e.field("ppid", r.PPID)
+	e.field("uid", r.UID)
 	e.optional("user", r.User)
 	e.optional("host", r.Host)
 	e.optional("agent", r.Agent)
@@ -61,20 +75,21 @@ func (r *Record) encode(limit int) []byte {
 	e.flag("awaited", r.Awaited)
 	e.outcome(r)
 	e.optional("syslog_error", r.SyslogError)
-	if e.raw != nil {
-		e.event.Dict("raw", e.raw)
+	if len(e.raw) > 0 {
+		e.field("raw", e.raw)
 	}
 	e.flag("truncated", e.cut)
-	e.event.Send()
-	return line.Bytes()
+	e.line.WriteString("}\n")
+	return e.line.Bytes()
 }
 
 func (e *encoder) outcome(r *Record) {
 	if r.Exit != nil {
-		e.event.Int("exit", *r.Exit).Int64("duration_ms", r.DurationMS)
+		e.field("exit", *r.Exit)
+		e.field("duration_ms", r.DurationMS)
 	}
 	if r.Signal != 0 {
-		e.event.Int("signal", r.Signal)
+		e.field("signal", r.Signal)
 	}
 	e.optional("unfinished", r.Unfinished)
 	e.optionalList("gates", r.Gates)
@@ -87,32 +102,24 @@ func (e *encoder) outcome(r *Record) {
 	const receiptSize = 100
 	kept := r.Receipts[:min(len(r.Receipts), e.limit/receiptSize)]
 	e.cut = e.cut || len(kept) < len(r.Receipts)
-	list := e.event.CreateArray()
-	for _, receipt := range kept {
-		entry := e.event.CreateDict().Str("commit", receipt.Commit).Str("how", receipt.How)
-		if len(receipt.Gates) > 0 {
-			entry.Strs("gates", receipt.Gates)
-		}
-		list.Dict(entry)
-	}
-	e.event.Array("receipts", list)
+	e.field("receipts", kept)
 }
 
 func (e *encoder) flag(key string, set bool) {
 	if set {
-		e.event.Bool(key, true)
+		e.field(key, true)
 	}
 }
 
 func (e *encoder) optional(key, value string) {
 	if value != "" {
-		e.event.Str(key, e.text(key, value))
+		e.field(key, e.text(key, value))
 	}
 }
 
 func (e *encoder) optionalList(key string, values []string) {
 	if len(values) > 0 {
-		e.event.Strs(key, e.list(key, values))
+		e.field(key, e.list(key, values))
 	}
 }
 
@@ -140,10 +147,7 @@ func (e *encoder) shorten(place, value string) string {
 		value, e.cut = value[:end]+"…", true
 	}
 	if !utf8.ValidString(value) {
-		if e.raw == nil {
-			e.raw = e.event.CreateDict()
-		}
-		e.raw.Str(place, base64.StdEncoding.EncodeToString([]byte(value)))
+		e.raw[place] = []byte(value)
 	}
 	return value
 }

@@ -47,7 +47,7 @@ func checksChanged(f *facts.Facts) ([]Finding, error) {
 		}
 		return theirs || hooks.SameSettings(path, f.Object(f.Repo().Head+":"+path).Content, now)
 	})
-	return changingChecks("this commit", changed), f.Err()
+	return changingChecks("this commit", changed, "Leave those files as they were, and commit the rest."), f.Err()
 }
 
 // checksChangedBy is checksChanged for commits that were made some other way.
@@ -66,10 +66,10 @@ func checksChangedBy(f *facts.Facts, commits []string) []Finding {
 			changed = append(changed, word)
 		}
 	}
-	return changingChecks("this push", changed)
+	return changingChecks("this push", changed, "Make the commits again with those files as they were: a further commit would not do.")
 }
 
-func changingChecks(subject string, paths []string) []Finding {
+func changingChecks(subject string, paths []string, advice string) []Finding {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -78,7 +78,7 @@ func changingChecks(subject string, paths []string) []Finding {
 		Rule:  config.ChecksChanged,
 		What:  subject + " changes what this repository's hooks check, in " + text.List(slices.Compact(paths)),
 		Why:   "Here, the checks are changed only with a person's consent.",
-		Do:    "Leave those files as they were, and commit the rest.",
+		Do:    advice,
 		Stuck: "If they have to change",
 	}}
 }

@@ -30,6 +30,7 @@ type Finding struct {
 	Steps   []string // shell lines; with Remove or Add, the call so changed is added
 	Else    string
 	Stuck   string // when an agent should give up, as in "If the hook is broken"
+	Resort  string // what a person can do in that case, as in "run `gitlatch latch --reset`"
 	Repair  string // what only the user can do, as in "make it writable"
 	Logged  string // for the log, if that is not What
 	Note    string // said when the call runs all the same

@@ -65,6 +65,8 @@ func (r Reader) lastResort(f Finding) string {
 		return strings.ToUpper(f.Repair[:1]) + f.Repair[1:] + "."
 	case f.Stuck != "" && r.Agent:
 		return f.Stuck + ", stop and tell the user."
+	case f.Resort != "":
+		return f.Stuck + ", " + f.Resort + "."
 	}
 	return ""
 }

@@ -18,9 +18,10 @@ import (
 // restoring words the refusal for latched gates that are gone, with the commands that restore them.
 func restoring(f *facts.Facts, gone []latch.Gate) Finding {
 	finding := Finding{
-		Why:   "It held checks that all work here has to pass, and git would now skip them in silence.",
-		Do:    "Restore it, then run the command again:",
-		Stuck: "If it was removed on purpose",
+		Why:    "It held checks that all work here has to pass, and git would now skip them in silence.",
+		Do:     "Restore it, then run the command again:",
+		Stuck:  "If it was removed on purpose",
+		Resort: "run `gitlatch latch --reset`",
 	}
 	var gates []hooks.Gate
 	var causes []string
