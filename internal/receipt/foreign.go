@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gitlatch/internal/audit"
 	"gitlatch/internal/git"
@@ -71,7 +72,7 @@ func (l *Ledger) notForeign(tips []string) ([]Commit, error) {
 	if len(commits) == 0 || err != nil {
 		return nil, err
 	}
-	marks := l.marks()
+	marks := l.marks(commits)
 	if len(marks[published]) > 0 {
 		revisions = append(revisions, git.Not(marks[published]...)...)
 		commits, err = l.list(revisions)
@@ -104,8 +105,8 @@ func (l *Ledger) list(revisions []string) ([]listed, error) {
 	for _, line := range git.Split(out, "\n") {
 		if fields := strings.Split(line, "\x00"); len(fields) == 5 {
 			ids := strings.Fields(fields[0])
-			time, _ := strconv.ParseInt(fields[2], 10, 64)
-			commits = append(commits, listed{git.Commit{ID: ids[0], Parents: ids[1:]}, false, fields[1], time, fields[3], fields[4]})
+			made, _ := strconv.ParseInt(fields[2], 10, 64)
+			commits = append(commits, listed{git.Commit{ID: ids[0], Parents: ids[1:]}, false, fields[1], made, fields[3], fields[4]})
 		}
 	}
 	return commits, err
@@ -127,12 +128,23 @@ func (l *Ledger) isDraft(branch string) bool {
 	return l.IsDraft != nil && branch != "" && l.IsDraft(branch)
 }
 
-// marks returns the tips that have arrived, by how they did.
-func (l *Ledger) marks() map[string][]string {
+// marks returns the tips that have arrived and may hold some commits, by how they did. A tip that
+// arrived before all of those were made cannot, and git is slow with thousands.
+func (l *Ledger) marks(commits []listed) map[string][]string {
+	const clockError = 24 * 60 * 60
+	oldest := time.Now().Unix()
+	for _, commit := range commits {
+		oldest = min(oldest, commit.time)
+	}
+	if slices.ContainsFunc(commits, func(commit listed) bool { return commit.time > time.Now().Unix() }) {
+		oldest = 0 // such a date tells nothing
+	}
 	marks := l.lastFetch()
 	for id, words := range l.arrivals.all() {
-		how := strings.TrimSpace(words)
-		marks[how] = append(marks[how], id)
+		how, when, _ := strings.Cut(strings.TrimSpace(words), " ")
+		if arrived, err := strconv.ParseInt(when, 10, 64); err != nil || arrived >= oldest-clockError {
+			marks[how] = append(marks[how], id)
+		}
 	}
 	cuts, _ := files.Read(l.Repo.CommonDir+"/shallow", 16<<20, 0)
 	marks[published] = append(marks[published], strings.Fields(string(cuts))...)
@@ -180,7 +192,7 @@ func (l *Ledger) note(how string, tips []string) error {
 	var entries [][]string
 	for _, tip := range slices.Compact(slices.Sorted(slices.Values(tips))) {
 		if words := l.arrivals.find(tip); !slices.Contains(words, how) && !slices.Contains(words, published) {
-			entries = append(entries, []string{tip, how})
+			entries = append(entries, []string{tip, how, strconv.FormatInt(time.Now().Unix(), 10)})
 		}
 	}
 	return l.arrivals.add(entries)
