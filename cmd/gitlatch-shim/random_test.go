@@ -31,7 +31,7 @@ seq 30 > a; echo c > c; echo f > f; echo l > l; echo x > d/x; ln -s a k; printf 
 git switch -qc side; echo 1 > passing.log; mkdir data; echo 1 > data/passing; git add -f .; save passing; git rm -q passing.log data/passing; save passed
 rm -r f d k l; mkdir f; echo y > f/y; echo d > d; echo k > k; ln -s c l; echo side > c; echo n > n; echo i > i.log; sed -i 1s/1/one/ a
 git add -Af; save side; git format-patch -1 --stdout > ../side.patch
-git switch -qc ahead main; echo main > c; save main; git branch -f main; echo n > n; echo i > i.log; ln -s d data; sed -i 1s/1/one/ a; git add -Af; save ahead
+git switch -qc ahead main; echo main > c; save main; git branch -f main; echo n > n; echo i > i.log; ln -s d data; sed -i 1s/1/one/ a; git add -Af; save ahead; git tag -am tagged tagged
 git switch -qc loose main; echo mark0001 > loose; save loose; git switch -q main
 echo mark0002 >> l; git stash -q; git remote add origin .; git gc -q; rm -rf .git/info .git/objects/info/*
 variant() { cp -a $CASE/plain $CASE/$1; cd $CASE/$1/repo; git update-index -q --refresh; }
@@ -48,6 +48,7 @@ var (
 	anyTime      = strings.Split(`reset --hard|reset --hard side|reset --hard ahead|reset --hard HEAD~1|reset --merge|reset --merge side|reset --keep ahead|reset|reset side
 		|reset -- a c|checkout -f|checkout -f side|checkout side|checkout ahead|checkout -m ahead|checkout -m side|checkout -- .|checkout a|checkout -- d/x f|checkout side -- .
 		|checkout ahead -- data|checkout HEAD -- d|checkout -B main ahead|switch side|switch ahead|switch -d side~2|switch --discard-changes side|switch --orphan new
+		|switch -c new|checkout -b new|checkout -fb new|switch -c new side|merge tagged
 		|restore .|restore a d|restore -SW .|restore -S .|restore -s side .|restore -s ahead -SW .|clean -fd|clean -fdx|clean -ffdx|clean -fX|rm -rf .|rm -f a|rm -r d|rm -rf --cached .
 		|mv -f a c|mv -f c n|mv -f l d|mv a moved|merge side|merge ahead|merge --no-ff ahead|merge --squash side|merge --autostash ahead|merge -X theirs side
 		|pull --ff-only origin ahead|pull --no-rebase origin side|pull --rebase --autostash origin side|rebase side|rebase ahead|rebase --autostash ahead|rebase --apply side

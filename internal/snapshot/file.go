@@ -11,9 +11,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -177,20 +182,36 @@ func copyFile(from, to string) error {
 
 // detach makes sure that nothing else can write to a stored file: neither by another hard link,
 // nor by a descriptor that is still open.
-func detach(stored string) error {
-	info, err := os.Lstat(stored)
-	if err != nil || isLink(info.Mode()) {
-		return err
-	}
-	if info.Sys().(*syscall.Stat_t).Nlink == 1 && hasNoWriter(stored) {
+func detach(path string, info fs.FileInfo) error {
+	stat := info.Sys().(*syscall.Stat_t)
+	if isLink(info.Mode()) || stat.Nlink == 1 && hasNoWriter(path) {
 		return nil
 	}
-	own := filepath.Dir(stored) + "/.gitlatch-copy"
-	_ = os.Remove(own)
-	if err := copyFile(stored, own); err != nil {
+	own := filepath.Dir(path) + "/.gitlatch-copy-" + strconv.FormatUint(rand.Uint64(), 36)
+	if err := copyFile(path, own); err != nil {
 		return err
 	}
-	return os.Rename(own, stored)
+	return os.Rename(own, path)
+}
+
+// inParallel shares many files out among the cores. It returns the first error of any share.
+func inParallel(names []string, work func(name string) error) error {
+	const leastShare = 256
+	shares := slices.Collect(slices.Chunk(names, max(leastShare, len(names)/runtime.NumCPU()+1)))
+	problems := make([]error, len(shares))
+	var running sync.WaitGroup
+	for i, share := range shares {
+		running.Go(func() {
+			for _, name := range share {
+				problems[i] = work(name)
+				if problems[i] != nil {
+					return
+				}
+			}
+		})
+	}
+	running.Wait()
+	return cmp.Or(problems...)
 }
 
 func (e *entry) copyTo(path string) error {

@@ -151,47 +151,66 @@ func (h *Held) secureFiles() error {
 	for i, c := range h.checkouts {
 		c.storage = storageOf(h.about.dir, i)
 		made := map[string]bool{}
-		for name, e := range c.paths {
+		var onDisk []string
+		for _, name := range c.names() {
+			e := c.paths[name]
 			if e.work != saved || e.content != nil || e.copyPath != "" && h.noFolder == nil {
 				continue
 			}
-			err := h.secureFile(c, name, e, made)
-			switch {
-			case errors.Is(err, fs.ErrNotExist): // a running build deletes its own files
-				e.work = absent
-			case errors.Is(err, fs.ErrPermission):
-				e.failure = err
-			case err != nil:
+			err := h.holdInMemory(c, name, e)
+			if e.content == nil && h.noFolder == nil {
+				err = makeFolders(filepath.Dir(c.storage+"/"+name), h.about.dir, made)
+			}
+			if e.content == nil && err == nil {
+				onDisk = append(onDisk, name)
+			}
+			if err := e.unlessUnholdable(err); err != nil {
 				return err
 			}
+		}
+		if err := inParallel(onDisk, c.holdOnDisk); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (h *Held) secureFile(c *checkout, name string, e *entry, made map[string]bool) error {
+// holdInMemory reads a file if it is small, or if nothing can be written.
+func (h *Held) holdInMemory(c *checkout, name string, e *entry) error {
 	size := e.info.Size()
 	fits := (e.setIndex || e.inPlace) && size <= smallFile && h.inMemory+size <= memoryBudget
-	if fits || h.noFolder != nil {
-		content, err := readContent(c.abs(name), e.mode, memoryLimit-h.inMemory)
-		if err == nil {
-			e.content, h.inMemory = &content, h.inMemory+size
-		}
-		e.copyPath = ""
-		if err == nil || h.noFolder != nil {
-			return err
+	if !fits && h.noFolder == nil {
+		return nil
+	}
+	e.copyPath = ""
+	content, err := readContent(c.abs(name), e.mode, memoryLimit-h.inMemory)
+	if err == nil {
+		e.content, h.inMemory = &content, h.inMemory+size
+	}
+	return err
+}
+
+func (c *checkout) holdOnDisk(name string) error {
+	e, path := c.paths[name], c.storage+"/"+name
+	if e.inPlace || link(c.abs(name), path) != nil {
+		if err := copyFile(c.abs(name), path); err != nil {
+			return e.unlessUnholdable(err)
 		}
 	}
-	stored := c.storage + "/" + name
-	if err := makeFolders(filepath.Dir(stored), h.about.dir, made); err != nil {
+	e.copyPath = path
+	return nil
+}
+
+// unlessUnholdable returns err, unless it is about this one file, which must not stop the call.
+func (e *entry) unlessUnholdable(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // a running build deletes its own files
+		e.work = absent
+	case errors.Is(err, fs.ErrPermission):
+		e.failure = err
+	default:
 		return err
 	}
-	if e.inPlace || link(c.abs(name), stored) != nil {
-		if err := copyFile(c.abs(name), stored); err != nil {
-			return err
-		}
-	}
-	e.copyPath = stored
 	return nil
 }
 

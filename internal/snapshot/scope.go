@@ -32,6 +32,9 @@ func Harmless(inv *argv.Invocation) bool {
 		return inv.On("check", "stat", "numstat", "summary") && !inv.On("apply")
 	case "branch":
 		return inv.On("remotes") || !inv.On("D", "M", "C") && (!inv.On("force") || !inv.On("delete", "move", "copy"))
+	case "checkout", "switch": // a new branch at HEAD
+		return inv.On("b", "create") && len(inv.Operands) == 0 && !inv.Doubtful &&
+			!inv.On("force", "discard-changes", "merge", "conflict", "recurse-submodules", "track", "patch", "pathspec-from-file")
 	case "clean", "rm":
 		return inv.On("dry-run")
 	case "commit":

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"gitlatch/internal/sys/files"
 )
@@ -85,16 +86,17 @@ func (h *Held) keep() error {
 	return nil
 }
 
-func (c *checkout) keepFiles(dir string, number int) (size int64, err error) {
+// keepFiles gives each saved file a copy of its own, and returns their size.
+func (c *checkout) keepFiles(dir string, number int) (int64, error) {
 	made := map[string]bool{}
 	c.storage = storageOf(dir, number)
-	for name, e := range c.paths {
+	var copies []string
+	for _, name := range c.names() {
+		e := c.paths[name]
 		if e.work != saved {
 			continue
 		}
-		if e.content == nil {
-			_ = detach(e.copyPath) // without room or permission for a copy, the link is still better than nothing
-		} else {
+		if e.content != nil {
 			e.copyPath = c.storage + "/" + name
 			_ = os.Remove(e.copyPath) // left by a process that was killed here
 			if err := cmp.Or(makeFolders(filepath.Dir(e.copyPath), dir, made), blobOf(*e.content, e.mode).writeTo(e.copyPath)); err != nil {
@@ -102,13 +104,18 @@ func (c *checkout) keepFiles(dir string, number int) (size int64, err error) {
 			}
 			e.content = nil
 		}
-		info, err := os.Lstat(e.copyPath)
-		if err != nil {
-			return 0, err
-		}
-		size += info.Size()
+		copies = append(copies, e.copyPath)
 	}
-	return size, nil
+	var size atomic.Int64
+	err := inParallel(copies, func(path string) error {
+		info, err := os.Lstat(path)
+		if err == nil {
+			size.Add(info.Size())
+			_ = detach(path, info) // without room or permission for a copy, the link is still better than nothing
+		}
+		return err
+	})
+	return size.Load(), err
 }
 
 // abandon leaves the folder for a later call to settle.
