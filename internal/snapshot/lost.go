@@ -98,7 +98,10 @@ func (n *comparison) dropStillHeld(work, staged map[string]string) {
 // nearAtHand returns the content that the index has at the same paths, and that is new in HEAD, the
 // latest stash or the last merge. Most calls that lose nothing end here, whatever the size of the checkout.
 func (n *comparison) nearAtHand(work, staged map[string]string) map[string]bool {
-	roots := strings.Fields("HEAD refs/stash " + n.autoMerge)
+	roots := strings.Fields("HEAD " + n.autoMerge)
+	if !n.editsOnly { // nobody looks for their edits in a stash that a hook has made
+		roots = append(roots, "refs/stash")
+	}
 	objects := n.git.Feed(lines(append(roots, git.Not(n.before.commit)...), "\n"), "rev-list", "--max-count=8",
 		"--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
 	held := map[string]bool{}
@@ -144,7 +147,11 @@ func (n *comparison) committed(work, staged map[string]string) map[string]bool {
 	if !slices.ContainsFunc(wanted, func(id string) bool { return !gone[id] }) {
 		return nil
 	}
-	latest, _ := n.git.Output("rev-list", searchedCommits, "--all", "--reflog")
+	history := []string{"--all", "--reflog"}
+	if n.editsOnly {
+		history = []string{"--branches"}
+	}
+	latest, _ := n.git.Output(append([]string{"rev-list", searchedCommits}, history...)...)
 	roots := slices.Concat(strings.Fields(latest), n.named, strings.Fields(n.before.commit+" "+n.pending["MERGE_HEAD"]))
 	return n.objectsOf(append(roots, strings.Fields(n.autoMerge)...))
 }

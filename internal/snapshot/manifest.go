@@ -51,7 +51,9 @@ type flag struct {
 	value *bool
 }
 
-func (c *checkout) flags() []flag { return []flag{{"whole", &c.whole}, {"unpushed", &c.unpushed}} }
+func (c *checkout) flags() []flag {
+	return []flag{{"whole", &c.whole}, {"unpushed", &c.unpushed}, {"hook", &c.editsOnly}}
+}
 
 func (e *entry) flags() []flag {
 	return []flag{{"index", &e.setIndex}, {"intended", &e.intended}, {"staged", &e.staged}, {"lost", &e.lost}}
