@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -179,14 +180,12 @@ func printVerification(f *facts.Facts, result verification, finding guard.Findin
 
 // annotate marks the job, and each line of a file that the hook's output names as PATH:LINE.
 func annotate(f *facts.Facts, result verification) {
-	message := func(s string) string {
-		return strings.ReplaceAll(text.Escape(strings.ReplaceAll(s, "%", "%25")), `\n`, "%0A")
-	}
-	fmt.Printf("::error title=gitlatch verify::%s\n", message(fmt.Sprintf("%s\n%.4000s", result.Problem, result.Output)))
-	const githubShows = 10
+	const title, githubShows = "gitlatch verify", 10
+	fmt.Println(text.Annotation("error", title, "", 0, fmt.Sprintf("%s\n%.4000s", result.Problem, result.Output)))
 	for _, match := range regexp.MustCompile(`(?m)^([\w./-]+):(\d+)[:\s].*$`).FindAllStringSubmatch(result.Output, githubShows-1) {
 		if path, inside := files.Within(f.Repo().Root(), files.Resolve(f.Repo().Root(), match[1])); inside {
-			fmt.Printf("::error file=%s,line=%s,title=gitlatch verify::%s\n", path, match[2], message(match[0]))
+			line, _ := strconv.Atoi(match[2])
+			fmt.Println(text.Annotation("error", title, path, line, match[0]))
 		}
 	}
 }

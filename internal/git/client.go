@@ -2,6 +2,7 @@ package git
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,6 +117,17 @@ func Split(output, terminator string) []string {
 	}
 	return strings.Split(strings.TrimSuffix(output, terminator), terminator)
 }
+
+// Join is the reverse of Split: the input that gives git some items.
+func Join(items []string, terminator string) io.Reader {
+	if len(items) == 0 {
+		return nil
+	}
+	return strings.NewReader(strings.Join(items, terminator) + terminator)
+}
+
+// Lines is the input that has an item on each line.
+func Lines(items []string) io.Reader { return Join(items, "\n") }
 
 // Unquote reads a path as git prints it with core.quotePath on.
 func Unquote(path string) string {

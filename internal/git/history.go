@@ -18,7 +18,7 @@ type Commit struct {
 // Children come before their parents. A revision that this clone lacks is passed over.
 func (g Client) Commits(revisions []string, options ...string) ([]Commit, error) {
 	args := slices.Concat([]string{"rev-list", "--ignore-missing", "--parents", "--topo-order"}, options, []string{"--stdin"})
-	out, err := g.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...).Output()
+	out, err := g.Feed(Lines(revisions), args...).Output()
 	var commits []Commit
 	for line := range strings.Lines(out) {
 		ids := strings.Fields(line)

@@ -5,8 +5,8 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
-	"strconv"
 	"strings"
 )
 
@@ -69,13 +69,21 @@ func (g Client) Blob(name string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// IsBlob reports whether id names a blob with this content, under either of git's hashes.
-func IsBlob(id, content string) bool {
-	object := []byte("blob " + strconv.Itoa(len(content)) + "\x00" + content)
-	if len(id) == 2*sha256.Size {
-		sum := sha256.Sum256(object)
-		return hex.EncodeToString(sum[:]) == id
+// BlobID returns the name that git has for some content, under the hash of another id. It is "" if the content cannot be read.
+func BlobID(content io.Reader, size int64, like string) string {
+	sum := sha1.New()
+	if len(like) == 2*sha256.Size {
+		sum = sha256.New()
 	}
-	sum := sha1.Sum(object)
-	return hex.EncodeToString(sum[:]) == id
+	fmt.Fprintf(sum, "blob %d\x00", size)
+	buffer := make([]byte, min(size+1, 64<<10))
+	if _, err := io.CopyBuffer(sum, io.LimitReader(content, size), buffer); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// IsBlob reports whether id names a blob with this content.
+func IsBlob(id, content string) bool {
+	return BlobID(strings.NewReader(content), int64(len(content)), id) == id
 }

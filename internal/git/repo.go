@@ -36,8 +36,12 @@ type RepoQuery struct {
 func (g Client) StartRepo(headFile string) RepoQuery {
 	// With --revs-only, the first name that does not resolve ends the output without an error.
 	revs := []string{"--revs-only", "HEAD", "HEAD:" + headFile}
-	return RepoQuery{g, g.key(headFile), revs, g.With("-c", "core.warnAmbiguousRefs=false").Ask(append([]string{"rev-parse", "--path-format=absolute", "--is-inside-work-tree", fieldBreak,
-		"--git-dir", fieldBreak, "--git-common-dir", fieldBreak, "--show-toplevel", fieldBreak}, revs...)...)}
+	args := []string{"rev-parse", "--path-format=absolute"}
+	for _, field := range []string{"--is-inside-work-tree", "--git-dir", "--git-common-dir", "--show-toplevel"} {
+		args = append(args, field, fieldBreak)
+	}
+	query := g.With("-c", "core.warnAmbiguousRefs=false").Ask(append(args, revs...)...)
+	return RepoQuery{client: g, key: g.key(headFile), revs: revs, query: query}
 }
 
 // Wait returns nil, and no error, where git itself rejects the place or the global options.

@@ -33,11 +33,10 @@ func newCheckout(from git.Client, user *git.Repo, temp string) (*checkout, error
 		return nil, err
 	}
 	c := &checkout{from: from, user: user}
-	c.root, err = os.Open(dir)
+	c.root, err = files.LockDir(dir)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
-	_ = syscall.Flock(int(c.root.Fd()), syscall.LOCK_EX)
 	top := filepath.Join(dir, "up", filepath.Base(user.Root()))
 	c.repo = &git.Repo{WorkTree: top, GitDir: top + "/.git", CommonDir: top + "/.git", Inside: true}
 	c.git = from.In(top).With("--no-replace-objects", "-c", "core.hooksPath="+os.DevNull)
@@ -64,13 +63,13 @@ func makeRunnableDir(places ...string) (string, error) {
 // sweep removes what killed runs have left. Their lock has gone with them.
 func sweep(temp string) {
 	for _, path := range files.Glob(temp, checkoutPrefix+"*") {
-		dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_DIRECTORY, 0)
+		dir, err := files.ClaimDir(path)
 		if err != nil {
 			continue
 		}
 		var info syscall.Stat_t
 		isMine := syscall.Fstat(int(dir.Fd()), &info) == nil && int(info.Uid) == os.Geteuid()
-		if isMine && files.Exists(path+"/up") && syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+		if isMine && files.Exists(path+"/up") {
 			_ = os.RemoveAll(path)
 		}
 		_ = dir.Close()

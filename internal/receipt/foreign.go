@@ -100,7 +100,7 @@ func (l *Ledger) list(revisions []string) ([]listed, error) {
 		}
 		revisions = slices.Concat(revisions, git.Not(tracked...))
 	}
-	out, err := l.Git.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...).Output()
+	out, err := l.Git.Feed(git.Lines(revisions), args...).Output()
 	var commits []listed
 	for _, line := range git.Split(out, "\n") {
 		if fields := strings.Split(line, "\x00"); len(fields) == 5 {

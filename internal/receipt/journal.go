@@ -132,9 +132,8 @@ func (j *journal) rotate() {
 	if !isFull() {
 		return
 	}
-	if dir, err := os.Open(filepath.Dir(j.path)); err == nil {
+	if dir, err := files.LockDir(filepath.Dir(j.path)); err == nil {
 		defer dir.Close()
-		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
 	}
 	if isFull() {
 		_ = os.Rename(j.path, j.path+".old") // the append tells if the folder cannot be written

@@ -108,7 +108,7 @@ func (t *Trial) replacedTip(work Work) (string, error) {
 		_, _ = t.run("fetch", "-q", "--no-tags", "--refmap=", "--no-recurse-submodules", "--", t.URL, t.Replaced.Ref) // without it the hooks see more
 	}
 	messages := func(revisions ...string) ([]string, error) {
-		out, err := t.git.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), "rev-list", "--ignore-missing", "--format=%B%x00", "--stdin").Output()
+		out, err := t.git.Feed(git.Lines(revisions), "rev-list", "--ignore-missing", "--format=%B%x00", "--stdin").Output()
 		return git.Split(out, "\x00\n"), err // each after a line of "commit ID"
 	}
 	before, err := messages(append(git.Not(work.Bases...), old)...)

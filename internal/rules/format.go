@@ -124,16 +124,10 @@ func messageAt(rule config.Rule, place Finding) string {
 }
 
 func writeAnnotations(out io.Writer, firings []Firing) error {
-	value := strings.NewReplacer("%", "%25")
-	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	for _, f := range firings {
 		for _, place := range f.Findings {
-			where := ""
-			if place.Path != "" {
-				where = fmt.Sprintf("file=%s,line=%d,", text.Escape(property.Replace(place.Path)), max(place.Line, 1))
-			}
-			says := value.Replace(text.Escape(messageAt(f.Rule, place)))
-			if _, err := fmt.Fprintf(out, "::%s %stitle=%s::%s\n", level(f.Rule), where, f.Rule.ID, says); err != nil {
+			annotation := text.Annotation(level(f.Rule), f.Rule.ID, place.Path, place.Line, messageAt(f.Rule, place))
+			if _, err := fmt.Fprintln(out, annotation); err != nil {
 				return err
 			}
 		}

@@ -70,7 +70,7 @@ func (j *judge) readMessages() error {
 	if j.messages != nil || len(names) == 0 {
 		return nil
 	}
-	input := strings.NewReader(strings.Join(names, "\n") + "\n")
+	input := git.Lines(names)
 	out, err := j.git.Feed(input, "rev-list", "--stdin", "--no-walk=unsorted", "--encoding=UTF-8", "--format=%B%x00").Output()
 	if err != nil {
 		return err

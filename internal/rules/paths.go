@@ -41,7 +41,7 @@ func (d *diff) changedFiles(r *rule) []Finding {
 }
 
 // isNeeded reports whether a change to a file satisfies the rule.
-func (r *rule) isNeeded(path string) bool { return among(r.Needs, path) }
+func (r *rule) isNeeded(path string) bool { return matchesAny(r.Needs, path) }
 
 func (r *rule) unmetNeeds() string {
 	if len(r.Needs) == 0 {

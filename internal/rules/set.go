@@ -120,11 +120,11 @@ func (r *rule) matches(text []byte) [][]int {
 
 // covers reports whether the rule applies to a file. No rule applies to the policy itself.
 func (r *rule) covers(path string) bool {
-	return path != config.RepoFile && (len(r.Paths) == 0 || among(r.Paths, path)) && !among(r.Exclude, path)
+	return path != config.RepoFile && (len(r.Paths) == 0 || matchesAny(r.Paths, path)) && !matchesAny(r.Exclude, path)
 }
 
-// among reports whether a glob matches a path. A folder's name stands for all that is in it.
-func among(globs []string, path string) bool {
+// matchesAny reports whether a glob matches a path. A folder's name stands for all that is in it.
+func matchesAny(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 		folder, endsInSlash := strings.CutSuffix(glob, "/")

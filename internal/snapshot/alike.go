@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitlatch/internal/git"
 	"gitlatch/internal/sys/files"
 )
 
@@ -33,7 +34,11 @@ func (n *comparison) convert(work, staged map[string]string) (changed bool) {
 	defer os.RemoveAll(scratch)
 	made := map[string]bool{}
 	for name, id := range work {
-		if e := n.paths[name]; id != "" && !isLink(e.mode) && makeFolders(filepath.Dir(scratch+"/"+name), scratch, made) == nil && e.copyTo(scratch+"/"+name) == nil {
+		e, path := n.paths[name], scratch+"/"+name
+		if id == "" || isLink(e.mode) {
+			continue
+		}
+		if makeFolders(filepath.Dir(path), scratch, made) == nil && e.copyTo(path) == nil {
 			held = append(held, name)
 		}
 	}
@@ -54,7 +59,7 @@ func (n *comparison) convertedIDs(workTree string, names []string) map[string]st
 		return nil
 	}
 	client := n.git.In(workTree).With("--git-dir="+n.gitDir, "--work-tree="+workTree)
-	out, _ := client.Feed(lines(names, "\n"), "hash-object", "--stdin-paths").Output()
+	out, _ := client.Feed(git.Lines(names), "hash-object", "--stdin-paths").Output()
 	ids := map[string]string{}
 	for i, id := range strings.Fields(out) {
 		ids[names[i]] = id

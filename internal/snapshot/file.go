@@ -4,11 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -23,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"gitlatch/internal/git"
 	"gitlatch/internal/sys/files"
 )
 
@@ -107,15 +104,7 @@ func (e *entry) open() (blob, error) {
 // id returns the name that git has for the content, under the hash of another id, or "".
 func (b blob) id(like string) string {
 	defer b.Close()
-	sum := sha1.New()
-	if len(like) == 2*sha256.Size {
-		sum = sha256.New()
-	}
-	fmt.Fprintf(sum, "blob %d\x00", b.size)
-	if _, err := io.CopyBuffer(sum, io.LimitReader(b, b.size), make([]byte, min(b.size+1, 64<<10))); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil))
+	return git.BlobID(b, b.size, like)
 }
 
 func fileIsBlob(path, id string) bool {

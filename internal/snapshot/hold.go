@@ -131,7 +131,7 @@ func (h *Held) makeFolder() (err error) {
 		if err := cmp.Or(h.store.makeDir(), makePrivate(h.about.dir)); err != nil {
 			return err
 		}
-		h.lock, err = lockFolder(h.about.dir, 0)
+		h.lock, err = files.LockDir(h.about.dir)
 		if err == nil && files.Exists(h.about.dir) {
 			break
 		}
@@ -232,24 +232,10 @@ func (h *Held) Release() {
 	h.lock = nil
 }
 
-// lockFolder marks a folder as in use until the file is closed, or its process ends.
-func lockFolder(dir string, flags int) (*os.File, error) {
-	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
-	}
-	folder := os.NewFile(uintptr(fd), dir)
-	// A file system without locks must not stop the holder. Nobody else can then take its folder.
-	if err := syscall.Flock(fd, syscall.LOCK_EX|flags); err != nil && flags != 0 {
-		return nil, errors.Join(err, folder.Close())
-	}
-	return folder, nil
-}
-
 // recoverHold settles what a killed process was holding, and returns the snapshot if that makes one.
 func (s Store) recoverHold(id string) *Snapshot {
 	h := s.newHold(Call{ID: id})
-	lock, err := lockFolder(h.about.dir, syscall.LOCK_NB)
+	lock, err := files.ClaimDir(h.about.dir)
 	if err != nil {
 		return nil
 	}

@@ -102,7 +102,7 @@ func (n *comparison) nearAtHand(work, staged map[string]string) map[string]bool 
 	if !n.editsOnly { // nobody looks for their edits in a stash that a hook has made
 		roots = append(roots, "refs/stash")
 	}
-	objects := n.git.Feed(lines(append(roots, git.Not(n.before.commit)...), "\n"), "rev-list", "--max-count=8",
+	objects := n.git.Feed(git.Lines(append(roots, git.Not(n.before.commit)...)), "rev-list", "--max-count=8",
 		"--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
 	held := map[string]bool{}
 	if !n.removed {
@@ -158,7 +158,7 @@ func (n *comparison) committed(work, staged map[string]string) map[string]bool {
 
 func (c *checkout) objectsOf(roots []string) map[string]bool {
 	objects := map[string]bool{}
-	out, _ := c.git.Feed(lines(roots, "\n"), "rev-list", "--objects", "--no-object-names", "--no-walk",
+	out, _ := c.git.Feed(git.Lines(roots), "rev-list", "--objects", "--no-object-names", "--no-walk",
 		"--missing=allow-any", "--ignore-missing", "--stdin").Output()
 	for id := range strings.FieldsSeq(out) {
 		objects[id] = true

@@ -47,7 +47,7 @@ func pack(client git.Client, revisions []string, path string) (int64, error) {
 		return 0, nil
 	}
 	_ = os.Remove(path) // left by a process that was killed here
-	query := client.Feed(lines(revisions, "\n"), "pack-objects", "--revs", "--stdout", "-q", "--missing=allow-any")
+	query := client.Feed(git.Lines(revisions), "pack-objects", "--revs", "--stdout", "-q", "--missing=allow-any")
 	if err := cmp.Or(blob{ReadCloser: query, mode: 0o600}.writeTo(path), query.Close()); err != nil {
 		return 0, err
 	}
@@ -102,7 +102,7 @@ func checkWhole(client git.Client, commits ...string) error {
 	if len(missing(client, commits)) > 0 { // a newer rev-list passes over some of these
 		return fmt.Errorf("git no longer has the commit %.12s", commits[0])
 	}
-	_, err := client.Feed(lines(commits, "\n"), "rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--ignore-missing", "--stdin", "--not", "--all").Output()
+	_, err := client.Feed(git.Lines(commits), "rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--ignore-missing", "--stdin", "--not", "--all").Output()
 	if err != nil {
 		return fmt.Errorf("git no longer has all the history of %.12s: %w", commits[0], err)
 	}

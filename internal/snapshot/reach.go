@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"io"
 	"maps"
 	"path"
 	"slices"
@@ -27,13 +26,6 @@ func readRawDiff(out string) []diffRow {
 	return changes
 }
 
-func lines(items []string, terminator string) io.Reader {
-	if len(items) == 0 {
-		return nil
-	}
-	return strings.NewReader(strings.Join(items, terminator) + terminator)
-}
-
 // existing returns the objects that revisions name. A missing one is "". If git stops at a
 // revision, as at an upstream that is not set, the rest are missing too.
 func existing(client git.Client, revisions []string) ([]string, error) {
@@ -41,7 +33,7 @@ func existing(client git.Client, revisions []string) ([]string, error) {
 	if len(revisions) == 0 {
 		return nil, nil
 	}
-	out, err := client.Feed(lines(revisions, "\n"), "cat-file", "--batch-check=%(objectname)").Output()
+	out, err := client.Feed(git.Lines(revisions), "cat-file", "--batch-check=%(objectname)").Output()
 	for i, line := range git.Split(out, "\n") {
 		if i < len(objects) && !strings.Contains(line, " ") {
 			objects[i] = line
@@ -59,7 +51,7 @@ func missing(client git.Client, ids []string) map[string]bool {
 	if len(ids) == 0 {
 		return gone
 	}
-	out, _ := client.Feed(lines(ids, "\n"), "cat-file", "--batch-check=%(objectname)").Output()
+	out, _ := client.Feed(git.Lines(ids), "cat-file", "--batch-check=%(objectname)").Output()
 	for _, line := range git.Split(out, "\n") {
 		if id, lacks := strings.CutSuffix(line, " missing"); lacks {
 			gone[id] = true
@@ -133,7 +125,7 @@ func (c *checkout) diffEach(diff []string, from string, others []string) (string
 			pairs = append(pairs, trees[0]+" "+tree)
 		}
 	}
-	return c.git.Feed(lines(pairs, "\n"), append(diff, "--stdin")...).Output()
+	return c.git.Feed(git.Lines(pairs), append(diff, "--stdin")...).Output()
 }
 
 func (c *checkout) treeBefore() (string, error) {

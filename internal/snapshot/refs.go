@@ -174,7 +174,7 @@ func (h *Held) settleRefs() (notes []string) {
 	for _, b := range h.branches {
 		tips = append(tips, b.commit)
 	}
-	out, err := h.repoGit().Feed(lines(tips, "\n"), "rev-list", "--ignore-missing", "--stdin", "--not", "--exclude=refs/stash", "--all").Output()
+	out, err := h.repoGit().Feed(git.Lines(tips), "rev-list", "--ignore-missing", "--stdin", "--not", "--exclude=refs/stash", "--all").Output()
 	unreachable := map[string]bool{}
 	for commit := range strings.FieldsSeq(out) {
 		unreachable[commit] = true

@@ -84,7 +84,7 @@ func (u *undo) settle() error {
 func run(client git.Client, args ...string) error { return feed(client, nil, args...) }
 
 func feed(client git.Client, items []string, args ...string) error {
-	_, err := client.With("--literal-pathspecs").Feed(lines(items, "\x00"), args...).Output()
+	_, err := client.With("--literal-pathspecs").Feed(git.Join(items, "\x00"), args...).Output()
 	return err
 }
 

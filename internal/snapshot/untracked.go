@@ -137,7 +137,7 @@ func (c *checkout) noteTrees(names []string) error {
 		return nil
 	}
 	// If this fails, they count as not ignored and are held.
-	ignored, _ := c.git.Feed(lines(slices.Collect(maps.Keys(rebuilt)), "\x00"), "check-ignore", "-z", "--stdin", "--no-index").Output()
+	ignored, _ := c.git.Feed(git.Join(slices.Collect(maps.Keys(rebuilt)), "\x00"), "check-ignore", "-z", "--stdin", "--no-index").Output()
 	for _, probe := range git.Split(ignored, "\x00") {
 		delete(rebuilt, probe)
 	}

@@ -122,6 +122,6 @@ func (f *Facts) PushesRules() bool {
 	if f.HasRules() || len(names) == 0 {
 		return f.HasRules()
 	}
-	out, err := f.Git.Feed(strings.NewReader(strings.Join(names, "\n")+"\n"), "cat-file", "--batch-check").Output()
+	out, err := f.Git.Feed(git.Lines(names), "cat-file", "--batch-check").Output()
 	return err != nil || strings.Contains(out, " blob ")
 }

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"slices"
-	"strings"
 
 	"gitlatch/argv"
 	"gitlatch/config"
@@ -59,7 +58,7 @@ func checksChangedBy(f *facts.Facts, commits []string) []Finding {
 	args := append([]string{"diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=a", "--"}, topPaths(watched)...)
 	var changed []string
 	var commit string
-	for _, word := range git.Split(f.Answer(f.Git.With("--no-literal-pathspecs").Feed(strings.NewReader(strings.Join(commits, "\n")+"\n"), args...)), "\x00") {
+	for _, word := range git.Split(f.Answer(f.Git.With("--no-literal-pathspecs").Feed(git.Lines(commits), args...)), "\x00") {
 		if git.IsID(word) {
 			commit = word
 		} else if !hooks.SameSettings(word, f.Object(commit+"^:"+word).Content, f.Object(commit+":"+word).Content) {

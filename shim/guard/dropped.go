@@ -174,7 +174,7 @@ func (p *push) patchIDs(changes []string) map[string][]string {
 
 func (p *push) diffTree(changes []string, options ...string) *git.Query {
 	args := append([]string{"diff-tree", "--stdin", "--root", "-r", "--no-renames", "--ignore-submodules=none"}, options...)
-	return p.remote.git.Feed(strings.NewReader(strings.Join(changes, "\n")+"\n"), args...)
+	return p.remote.git.Feed(git.Lines(changes), args...)
 }
 
 // diffEnded leaves a preview to the shim where a partial clone lacks the blobs.

@@ -15,7 +15,7 @@ func (p *push) lossFinding(dropped, lost history) Finding {
 	for _, c := range slices.Backward(dropped) {
 		losing[c.ID] = losing[c.ID] || slices.ContainsFunc(c.Parents, func(parent string) bool { return losing[parent] })
 	}
-	asked := strings.NewReader(strings.Join(olds(p.rewinds), "^{}\n") + "^{}\n")
+	asked := git.Join(olds(p.rewinds), "^{}\n")
 	var updates []git.Update
 	for i, peeled := range git.Split(p.Answer(p.remote.git.Feed(asked, "cat-file", "--batch-check=%(objectname)")), "\n") {
 		if losing[peeled] {

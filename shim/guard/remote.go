@@ -67,7 +67,7 @@ func (r *remote) lacking(refs map[string]string) []string {
 // revList passes over revisions that are not at hand, and in a partial clone does not fetch them.
 func (r *remote) revList(revisions []string, options ...string) string {
 	args := append([]string{"rev-list", "--ignore-missing", "--missing=allow-any", "--stdin"}, options...)
-	return r.f.Answer(r.git.Feed(strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...))
+	return r.f.Answer(r.git.Feed(git.Lines(revisions), args...))
 }
 
 // fetch brings refs into a scratch folder, so that judging changes nothing and a purged file does
@@ -93,7 +93,7 @@ func (r *remote) fetch(refs []string, whole bool) error {
 		args = append(args, "--unshallow")
 	}
 	if err == nil && len(refs) > 0 {
-		_, err = r.git.Feed(strings.NewReader(strings.Join(refs, "\n")+"\n"), append(args, "--", r.address())...).Output()
+		_, err = r.git.Feed(git.Lines(refs), append(args, "--", r.address())...).Output()
 	}
 	if err != nil {
 		return fmt.Errorf("what it would drop could not be fetched: %w", err)

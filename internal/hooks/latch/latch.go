@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
 
 	"gitlatch/internal/git"
 	"gitlatch/internal/sys/files"
@@ -73,13 +72,11 @@ func (u Update) Apply(repo *git.Repo) error {
 	if err := files.MakeDir(repo.StateDir()); err != nil {
 		return err
 	}
-	dir, err := os.Open(repo.StateDir())
+	dir, err := files.LockDir(repo.StateDir())
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	// Some network file systems have no locks. The rename still keeps the file whole there.
-	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
 	var gates []Gate
 	if !u.Reset {
 		gates, _, err = Read(repo)
