@@ -25,7 +25,9 @@ func read(t *testing.T, path string) string {
 var (
 	transcripts = regexp.MustCompile("(?s)```console\n(.*?)```")
 	// What differs from run to run: the ids of events and commits, and times.
-	changing = regexp.MustCompile(`\b[a-z]*\d[0-9a-z]{6,11}\b|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|\b[\d.]+ ?m?s\b`)
+	changing = regexp.MustCompile(`\b[a-z]*\d[0-9a-z]{6,11}\b|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d`)
+	// The log shows how long a call took only if the machine was slow.
+	durations = regexp.MustCompile(` [\d.]+m?s\b`)
 )
 
 // replay runs the commands of a page's transcripts in one shell, and expects all that the page
@@ -47,7 +49,7 @@ func replay(t *testing.T, b *testbed.Bed, page string) {
 		}
 	}
 	result := b.Run("exec 2>&1\n" + script.String())
-	if script.Len() == 0 || !regexp.MustCompile(`\A`+pattern.String()+`\z`).MatchString(result.Stdout) {
+	if script.Len() == 0 || !regexp.MustCompile(`\A`+pattern.String()+`\z`).MatchString(durations.ReplaceAllString(result.Stdout, "")) {
 		t.Errorf("%s shows something else than this:\n%s", page, result)
 	}
 }
