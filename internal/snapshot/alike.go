@@ -67,8 +67,7 @@ func (n *comparison) convertedIDs(workTree string, names []string) map[string]st
 	return ids
 }
 
-// carriedOver reports whether a file has changed and still has its edits, as after apply or an
-// autostash: merging them into it once more changes nothing.
+// carriedOver reports whether a file has changed and still has its edits, as after apply or an autostash.
 func (n *comparison) carriedOver(name string) bool {
 	e := n.paths[name]
 	if len(e.index) != 1 || e.unmerged() || isLink(e.mode) || n.status[name].unstaged != 'M' && n.status[name].staged != 'M' {
@@ -79,8 +78,33 @@ func (n *comparison) carriedOver(name string) bool {
 	if errBase != nil || errNow != nil || e.content == nil || len(base) > smallFile {
 		return false
 	}
-	merged, err := n.mergeFiles(string(now), string(base), *e.content)
-	return err == nil && merged == string(now)
+	return n.hasEdits(string(now), string(base), *e.content)
+}
+
+// stagedCarriedOver is carriedOver for the index, in which git submodule add extends .gitmodules.
+func (n *comparison) stagedCarriedOver(name, id string) bool {
+	if len(n.index[name]) != 1 || strings.IndexByte("AM", n.status[name].staged) < 0 {
+		return false
+	}
+	var versions []string
+	for _, object := range []string{objectOf(n.index[name][0]), n.before.commit + ":" + name, id} {
+		content, err := n.git.Blob(object, smallFile+1)
+		isNewFile := len(versions) == 1 && git.Exited(err, 128)
+		if err != nil && !isNewFile || len(content) > smallFile {
+			return false
+		}
+		versions = append(versions, string(content))
+	}
+	return n.hasEdits(versions[0], versions[1], versions[2])
+}
+
+// hasEdits reports whether merging the edits from base to edited into a text would change nothing.
+func (c *checkout) hasEdits(text, base, edited string) bool {
+	if strings.HasPrefix(edited, base) && strings.HasPrefix(text, edited) { // git takes two additions at the end for a conflict
+		return true
+	}
+	merged, err := c.mergeFiles(text, base, edited)
+	return err == nil && merged == text
 }
 
 // onlyConflicts reports whether a file was as git wrote it at a conflict. Not every command leaves

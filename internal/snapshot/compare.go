@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync"
 
 	"gitlatch/internal/git"
 	"gitlatch/internal/sys/files"
@@ -73,6 +74,9 @@ func (c *checkout) stillHas(name string, e *entry) bool {
 	if now == nil || now.IsDir() {
 		return false
 	}
+	if isOwnOutput(now) {
+		return true
+	}
 	if e.content == nil {
 		held, err := os.Lstat(e.copyPath)
 		if e.failure != nil {
@@ -84,6 +88,17 @@ func (c *checkout) stillHas(name string, e *entry) bool {
 	}
 	return e.equals(c.abs(name))
 }
+
+// isOwnOutput reports whether the caller has sent the call's output to a file, which so changes by itself.
+func isOwnOutput(file fs.FileInfo) bool {
+	return slices.ContainsFunc(outputs(), func(output fs.FileInfo) bool { return os.SameFile(output, file) })
+}
+
+var outputs = sync.OnceValue(func() []fs.FileInfo {
+	stdout, _ := os.Stdout.Stat()
+	stderr, _ := os.Stderr.Stat()
+	return []fs.FileInfo{stdout, stderr}
+})
 
 // passOverHookEdits keeps as changed only the files whose edits a hook took away: a formatter
 // that leaves them modified, or stages them, is doing its job.

@@ -93,6 +93,9 @@ func (n *comparison) dropStillHeld(work, staged map[string]string) {
 	if len(work) <= searchedMerges {
 		maps.DeleteFunc(work, func(name, _ string) bool { return n.carriedOver(name) || n.onlyConflicts(name) })
 	}
+	if len(staged) <= searchedMerges && n.before.commit != "" {
+		maps.DeleteFunc(staged, n.stagedCarriedOver)
+	}
 }
 
 // nearAtHand returns the content that the index has at the same paths, and that is new in HEAD, the
