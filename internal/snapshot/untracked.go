@@ -64,7 +64,8 @@ func (c *checkout) noteUntracked(s scope) error {
 		return c.noteTrees(bulk)
 	}
 	for _, name := range reach {
-		if c.paths[name] == nil && c.occupant(name) == nil && !c.isTracked(name) {
+		hasNoFile := c.occupant(name) == nil || c.realFolder(name)
+		if c.paths[name] == nil && hasNoFile && !c.isTracked(name) {
 			c.paths[name] = &entry{work: absent, setIndex: true}
 		}
 	}
