@@ -14,15 +14,20 @@ type Commit struct {
 	Parents []string
 }
 
+// InOrder are the options that make rev-list put children before their parents, in a format that is given too.
+// Without the second, git reads every commit that is newer than its commit-graph file, wanted or not.
+var InOrder = []string{"--topo-order", "--children"}
+
 // Commits lists the history of some revisions, less that of those with a "^".
 // Children come before their parents. A revision that this clone lacks is passed over.
 func (g Client) Commits(revisions []string, options ...string) ([]Commit, error) {
-	args := slices.Concat([]string{"rev-list", "--ignore-missing", "--parents", "--topo-order"}, options, []string{"--stdin"})
+	args := slices.Concat([]string{"rev-list", "--ignore-missing", "--format=%H %P"}, InOrder, options, []string{"--stdin"})
 	out, err := g.Feed(Lines(revisions), args...).Output()
 	var commits []Commit
 	for line := range strings.Lines(out) {
-		ids := strings.Fields(line)
-		commits = append(commits, Commit{ID: ids[0], Parents: ids[1:]})
+		if ids := strings.Fields(line); ids[0] != "commit" { // rev-list's own heading
+			commits = append(commits, Commit{ID: ids[0], Parents: ids[1:]})
+		}
 	}
 	return commits, err
 }

@@ -90,7 +90,8 @@ func (l *Ledger) notForeign(tips []string) ([]Commit, error) {
 // list is git.Client.Commits, less all that the remote-tracking refs have outside drafts.
 func (l *Ledger) list(revisions []string) ([]listed, error) {
 	const trailer = "%x00%(trailers:valueonly,separator=%x20,key=git-subtree-"
-	args := []string{"rev-list", "--ignore-missing", "--stdin", "--topo-order", "--format=%H %P%x00%ce%x00%ct" + trailer + "dir)" + trailer + "split)"}
+	const format = "--format=%H %P%x00%ce%x00%ct" + trailer + "dir)" + trailer + "split)"
+	args := append([]string{"rev-list", "--ignore-missing", "--stdin", format}, git.InOrder...)
 	if l.IsDraft == nil {
 		args = append(args, "--not", "--remotes")
 	} else {

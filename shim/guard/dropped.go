@@ -29,7 +29,7 @@ func (c *commit) identity() string { return c.email + "\x00" + c.authored + "\x0
 func (p *push) log(revisions []string, options ...string) history {
 	const format = "--format=%H %P%x00%an%x00%ae%x00%aE%x00%at%x00%ce%x00%ct%x00%s"
 	var commits history
-	for line := range strings.Lines(p.remote.revList(revisions, append(options, "--topo-order", format)...)) {
+	for line := range strings.Lines(p.remote.revList(revisions, slices.Concat(options, git.InOrder, []string{format})...)) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 8)
 		if len(fields) < 8 { // rev-list's own heading
 			continue
