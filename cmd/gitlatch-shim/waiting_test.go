@@ -42,15 +42,14 @@ const slowHook = `hook pre-commit 'echo $PPID >../started; for _ in $(seq 400); 
 const startCommit = `set -m; git commit -qam x 2>/dev/null & until [ -s ../started ]; do sleep 0.02; done; sleep 0.1; `
 
 func TestWaiting_signalsReachGit(t *testing.T) {
-	signals := []string{"INT", "TERM", "HUP", "QUIT", "USR1", "KILL"}
-	if !testbed.GitAtLeast(2, 40) { // the newest git ignores this one while a hook runs
-		signals = append(signals, "PIPE")
-	}
-	for _, signal := range signals {
+	for _, signal := range []string{"INT", "TERM", "HUP", "QUIT", "USR1", "PIPE", "KILL"} {
 		t.Run(signal, func(t *testing.T) {
 			out := sameAsBare(t, slowHook, "ulimit -c 0; "+startCommit+`kill -`+signal+` $!; wait $! 2>/dev/null; echo $?
 				until [ ! -e /proc/$(cat ../started)/exe ]; do sleep 0.02; done; touch ../go-on; ls .git | grep lock; git log -1 --format=%s`)
-			testbed.Contains(t, out, "ahead\n")
+			// The newest git ignores SIGPIPE while a hook runs, and then the shim has to live on too.
+			if signal != "PIPE" || !testbed.GitAtLeast(2, 40) {
+				testbed.Contains(t, out, "ahead\n")
+			}
 		})
 	}
 }

@@ -100,7 +100,8 @@ func (n *comparison) stagedCarriedOver(name, id string) bool {
 
 // hasEdits reports whether merging the edits from base to edited into a text would change nothing.
 func (c *checkout) hasEdits(text, base, edited string) bool {
-	if strings.HasPrefix(edited, base) && strings.HasPrefix(text, edited) { // git takes two additions at the end for a conflict
+	// git takes two additions at the end for a conflict. A line that has only grown is another line.
+	if strings.HasPrefix(edited, base) && strings.HasSuffix(edited, "\n") && strings.HasPrefix(text, edited) {
 		return true
 	}
 	merged, err := c.mergeFiles(text, base, edited)

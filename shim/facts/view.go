@@ -63,6 +63,9 @@ func (f *Facts) askConfig(taken []argv.Part) (git.ConfigQuery, []argv.Part) {
 
 // ConfigWithout returns git's config as the call would have it without some of its parts.
 func (f *Facts) ConfigWithout(taken []argv.Part) git.Config {
+	if len(taken) == 0 && f.config != nil {
+		return f.config
+	}
 	query, overrides := f.askConfig(taken)
 	config, err := query.Wait()
 	switch {
@@ -79,9 +82,7 @@ func (f *Facts) ConfigWithout(taken []argv.Part) git.Config {
 // Config returns git's config as the call has it.
 // It is kept, since git's answers are forgotten when the call runs, and its outcome needs the config too.
 func (f *Facts) Config() git.Config {
-	if f.config == nil {
-		f.config = f.ConfigWithout(nil)
-	}
+	f.config = f.ConfigWithout(nil)
 	return f.config
 }
 
@@ -91,10 +92,7 @@ func (f *Facts) Without(taken []argv.Part) *View {
 	if v := f.views[key]; v != nil {
 		return v
 	}
-	v := &View{Repo: f.Repo(), Config: f.Config(), Taken: taken}
-	if len(taken) > 0 {
-		v.Config = f.ConfigWithout(taken)
-	}
+	v := &View{Repo: f.Repo(), Config: f.ConfigWithout(taken), Taken: taken}
 	if common := f.Inv.Variables(commonDirVariable); len(common) > 0 && slices.Contains(taken, common[0]) {
 		repo, err := f.Git.For(f.Inv.Without(common...)).StartRepo(config.RepoFile).Wait()
 		f.Fail(err)

@@ -65,7 +65,7 @@ func (r Reader) lastResort(f Finding) string {
 		return strings.ToUpper(f.Repair[:1]) + f.Repair[1:] + "."
 	case f.Stuck != "" && r.Agent:
 		return f.Stuck + ", stop and tell the user."
-	case f.Resort != "":
+	case f.Resort != "" && r.MayAllow: // it takes the same right as an exception
 		return f.Stuck + ", " + f.Resort + "."
 	}
 	return ""
